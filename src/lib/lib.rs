@@ -1,0 +1,3 @@
+//! A toolchain for Bril.
+
+pub mod llvm;

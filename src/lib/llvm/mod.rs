@@ -1,0 +1,3 @@
+//! To LLVM text and back.
+
+pub mod read;

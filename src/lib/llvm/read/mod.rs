@@ -1,1 +1,25 @@
-//! Reads LLVM text.
+//! Reads LLVM text: parses it, verifies it and runs it.
+//!
+//! This is a second opinion on the emitter, written from LLVM's language reference. It accepts the
+//! scalar part of the language as versions 15 to 22 print it, and refuses the rest by name.
+
+mod error;
+#[doc(hidden)]
+pub mod instruction;
+#[doc(hidden)]
+pub mod intrinsic;
+#[doc(hidden)]
+pub mod module;
+#[doc(hidden)]
+pub mod types;
+
+pub use error::Error;
+pub use module::Module;
+
+/// Parses and verifies a module.
+///
+/// # Errors
+/// If the text is malformed, breaks one of LLVM's rules, or uses something that is not supported.
+pub fn parse(_text: &str) -> Result<Module, Error> {
+    Err(Error::on_line(1, "the parser has not landed yet"))
+}

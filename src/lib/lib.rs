@@ -1,3 +1,12 @@
 //! A toolchain for Bril.
 
+pub mod syntax;
+
+#[doc(hidden)]
+pub mod ir;
 pub mod llvm;
+
+#[doc(hidden)]
+pub mod cli;
+
+pub use syntax::{Error, Program};

@@ -1,0 +1,61 @@
+//! What every binary shares: reading the input, writing the output, reporting an error and choosing the exit status.
+//!
+//! A binary's `main` is one call to [`main`]. Status 0 is success, [`FINDING`] means that a checker or tester found
+//! fault, and 2 is an error.
+
+mod failure;
+mod input;
+mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+pub use failure::Failure;
+pub use input::{Format, ProgramInput, Source};
+pub use output::{note, write_stdout};
+
+use crate::syntax::{Error, Program};
+
+/// The exit status of a checker or tester that found fault.
+pub const FINDING: u8 = 1;
+
+/// The exit status for bad usage, bad input or a failure at run time.
+pub const ERROR: u8 = 2;
+
+/// Parses the command line, runs the tool and reports its failure, if any.
+pub fn main<Options: clap::Parser>(tool: impl FnOnce(Options) -> Result<ExitCode, Failure>) -> ExitCode {
+    tool(Options::parse()).unwrap_or_else(Failure::report)
+}
+
+/// Reads a program, transforms it and writes it as JSON. Nothing is written unless the transformation succeeds.
+pub fn filter(
+    input: &ProgramInput,
+    transform: impl FnOnce(Program) -> Result<Program, Error>,
+) -> Result<ExitCode, Failure> {
+    let (source, program) = input.read()?;
+    let mut program = transform(program).map_err(|error| source.failure(&error))?;
+    // Text is read with positions for the sake of errors, but should give what `bril2json` piped in would.
+    if source.format() == Format::Text {
+        program.clear_positions();
+    }
+    write_json(program)
+}
+
+/// Writes a tool's result as JSON to standard output.
+pub fn write_json(program: Program) -> Result<ExitCode, Failure> {
+    let written = write_stdout(|out| program.write_json(out));
+    forget_at_exit(program);
+    written
+}
+
+/// Writes a tool's result as text to standard output.
+pub fn write_text(text: impl std::fmt::Display) -> Result<ExitCode, Failure> {
+    let written = write_stdout(|out| write!(out, "{text}"));
+    forget_at_exit(text);
+    written
+}
+
+/// The process is about to end, and freeing a large program piece by piece takes as long as printing it.
+fn forget_at_exit<T>(value: T) {
+    std::mem::forget(value);
+}

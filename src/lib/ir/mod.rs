@@ -1,0 +1,27 @@
+//! The one intermediate representation, for programs in and out of SSA.
+//!
+//! A [`Function`] is a list of basic blocks. Variables, blocks and functions are dense ids, so facts about them sit
+//! in plain side tables. Each block is phis, then a body, then one instruction that leaves it. Falling through to a
+//! label and running off the end of a function are exits of their own that cost nothing, so that reading a program
+//! and writing it back never changes its instruction count.
+//!
+//! What holds of every function:
+//! - The entry block is the first, has no phis, and is no block's target.
+//! - Every instruction has the operands, targets and destination that its operation asks for. Types may be missing
+//!   or wrong, and variables may be undefined.
+//! - A phi has at most one input for each predecessor, and none for any other block.
+//! - Names are hints: a pass may reuse one freely, and writing makes them unique.
+
+mod evaluate;
+mod from_syntax;
+mod function;
+mod instruction;
+mod names;
+mod op;
+mod to_syntax;
+
+pub use evaluate::{ArithmeticFault, Constant, character, divide, evaluate};
+pub use function::{Block, BlockData, ENTRY, FuncId, Function, Module, Param, Var};
+pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
+pub use names::{FreshNames, split_version};
+pub use op::{Op, OpInfo, Slot};

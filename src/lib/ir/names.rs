@@ -1,0 +1,97 @@
+//! Making names unique. The first to want a name gets it, and the others get `name.1`, `name.2` and so on, skipping
+//! whatever the program already uses.
+
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+use super::{Block, ENTRY, Function, Inst, Op};
+use crate::syntax::Name;
+
+/// Hands out names that are not yet taken.
+#[derive(Default)]
+pub struct FreshNames {
+    /// Each name in use, with the last suffix that was tried on it.
+    taken: FxHashMap<Name, u32>,
+}
+
+impl FreshNames {
+    /// Takes `name`, and says whether it was free.
+    pub fn reserve(&mut self, name: &Name) -> bool {
+        let before = self.taken.len();
+        self.taken.entry(name.clone()).or_insert(0);
+        self.taken.len() > before
+    }
+
+    /// Takes `wanted` if it is free, and otherwise a numbered version of it.
+    pub fn fresh(&mut self, wanted: &Name) -> Name {
+        let Some(mut suffix) = self.taken.get(wanted).copied() else {
+            self.reserve(wanted);
+            return wanted.clone();
+        };
+        loop {
+            suffix += 1;
+            let candidate = Name::from([wanted, ".", itoa::Buffer::new().format(suffix)].concat());
+            if self.reserve(&candidate) {
+                self.taken.insert(wanted.clone(), suffix);
+                return candidate;
+            }
+        }
+    }
+
+    /// Renames the later of any equal names. Every name is reserved first, so a new one never takes an old one.
+    fn separate<'a>(&mut self, names: impl Iterator<Item = &'a mut Name>) {
+        self.taken.reserve(names.size_hint().1.unwrap_or(0));
+        let repeated: Vec<&mut Name> = names.filter(|name| !self.reserve(name)).collect();
+        for name in repeated {
+            *name = self.fresh(name);
+        }
+    }
+}
+
+/// The name that `name` would be a numbered version of: `x` for `x.12`.
+pub fn split_version(name: &str) -> Option<&str> {
+    let (stem, suffix) = name.rsplit_once('.')?;
+    (!stem.is_empty() && !suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
+}
+
+impl Function {
+    /// Gives every variable in use a name of its own. Parameters come first, then lower ids.
+    pub fn make_var_names_unique(&mut self) {
+        let mut used = EntitySet::with_capacity(self.vars.len());
+        used.extend(self.reads().chain(self.assignments().map(|(var, _)| var)));
+        used.extend(self.insts().filter_map(Inst::shadow));
+        let mut params = EntitySet::new();
+        params.extend(self.params.iter().map(|param| param.var));
+        let (first, rest): (Vec<_>, Vec<_>) =
+            self.vars.iter_mut().filter(|(var, _)| used.contains(*var)).partition(|(var, _)| params.contains(*var));
+        FreshNames::default().separate(first.into_iter().chain(rest).map(|(_, name)| name));
+    }
+
+    /// Makes the labels unique, and gives one to each block that has none and `needs_label`.
+    pub fn make_labels_unique(&mut self, needs_label: impl Fn(Block) -> bool) {
+        let mut names = FreshNames::default();
+        names.separate(self.blocks.values_mut().filter_map(|block| block.label.as_mut()));
+        for (block, data) in self.blocks.iter_mut().filter(|(block, _)| needs_label(*block)) {
+            data.label.get_or_insert_with(|| names.fresh(&if block == ENTRY { "entry" } else { "block" }.into()));
+        }
+    }
+
+    /// The blocks that the written function refers to by label, or whose phis need one to choose an input by.
+    pub(super) fn blocks_needing_labels(&self) -> EntitySet<Block> {
+        let mut named = EntitySet::with_capacity(self.blocks.len());
+        for (block, data) in self.blocks.iter() {
+            let falls_through = self.falls_through(block);
+            named.extend(data.targets[..data.targets.len() - usize::from(falls_through)].iter().copied());
+            named.extend(data.phis.iter().flat_map(|phi| phi.inputs.iter().map(|(from, _)| *from)));
+            named.extend(data.phis.first().map(|_| block));
+        }
+        named
+    }
+
+    /// Whether the block's last target is reached with no jump, by standing next in the text.
+    pub fn falls_through(&self, block: Block) -> bool {
+        let data = &self.blocks[block];
+        matches!(data.exit.op, Op::Fallthrough | Op::Guard | Op::Unknown)
+            && data.targets.last().is_some_and(|next| next.as_u32() == block.as_u32() + 1)
+    }
+}

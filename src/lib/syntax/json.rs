@@ -1,0 +1,226 @@
+//! The JSON format. Keys are written in sorted order, unknown ones included, so equal programs give equal bytes.
+
+use std::collections::btree_map;
+use std::io;
+use std::iter::Peekable;
+
+use serde::de::Error as _;
+use serde::ser::{Error as _, SerializeMap};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+use super::{
+    Code, Error, Extra, Function, Import, ImportedFunction, Instruction, Label, Literal, Name, Parameter, Position,
+    Program, Type,
+};
+
+impl Program {
+    /// Reads a program from JSON.
+    pub fn from_json(json: &str) -> Result<Self, Error> {
+        serde_json::from_str(json).map_err(|error| locate(&error, json))
+    }
+
+    /// Writes the program as indented JSON with a final newline. Give it a buffered writer.
+    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut out, self)?;
+        out.write_all(b"\n")
+    }
+
+    /// The text that [`write_json`](Self::write_json) writes.
+    ///
+    /// # Panics
+    /// If a [`Literal::Float`] is not finite. No reader or pass makes such a literal.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a program with finite literals is valid JSON") + "\n"
+    }
+}
+
+/// serde_json counts columns in bytes, and appends the place to its message.
+fn locate(error: &serde_json::Error, json: &str) -> Error {
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+    let message = match error.classify() {
+        serde_json::error::Category::Eof => format!("the JSON ends too soon: {cause}"),
+        serde_json::error::Category::Syntax => format!("invalid JSON: {cause}"),
+        _ => cause.replace("missing field", "missing key"),
+    };
+    let line = json.split('\n').nth(error.line().saturating_sub(1)).unwrap_or("");
+    let col = line[..line.floor_char_boundary(error.column())].chars().count().max(1);
+    Error::in_input(message, Position { row: error.line().max(1) as u32, col: col as u32 })
+}
+
+/// A label and an instruction differ only in which keys they have.
+#[derive(Deserialize)]
+#[serde(expecting = "a label or an instruction")]
+struct CodeKeys {
+    label: Option<Name>,
+    op: Option<Name>,
+    dest: Option<Name>,
+    #[serde(rename = "type")]
+    ty: Option<Type>,
+    args: Option<Vec<Name>>,
+    funcs: Option<Vec<Name>>,
+    labels: Option<Vec<Name>>,
+    value: Option<Literal>,
+    pos: Option<Position>,
+    #[serde(flatten)]
+    extra: Extra,
+}
+
+impl<'de> Deserialize<'de> for Code {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let CodeKeys { label, op, dest, ty, args, funcs, labels, value, pos, mut extra } =
+            CodeKeys::deserialize(deserializer)?;
+        let Some(op) = op else {
+            let name = label.ok_or_else(|| D::Error::custom("missing key `op` or `label`"))?;
+            return Ok(Self::Label(Label { name, pos, extra }));
+        };
+        extra.extend(label.map(|name| ("label".into(), name.as_str().into())));
+        let [args, funcs, labels] = [args, funcs, labels].map(Option::unwrap_or_default);
+        let instruction = Instruction { op, dest, ty, args, funcs, labels, value, pos, extra };
+        match instruction.literal_fault() {
+            Some(fault) => Err(D::Error::custom(fault)),
+            None => Ok(instruction.into()),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Literal {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(Self::from_json)
+    }
+}
+
+impl Literal {
+    pub(super) fn from_json(json: Value) -> Self {
+        let known = match &json {
+            Value::Bool(truth) => Some(Self::Bool(*truth)),
+            Value::Number(number) => number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Float)),
+            Value::String(text) => text.parse().ok().map(Self::Char),
+            _ => None,
+        };
+        known.unwrap_or_else(|| Self::Custom(Box::new(json)))
+    }
+}
+
+impl Serialize for Literal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Int(number) => serializer.serialize_i64(*number),
+            Self::Float(number) if number.is_finite() => serializer.serialize_f64(*number),
+            Self::Float(number) => Err(S::Error::custom(format!("JSON cannot hold the literal {number}"))),
+            Self::Bool(truth) => serializer.serialize_bool(*truth),
+            Self::Char(character) => serializer.serialize_char(*character),
+            Self::Custom(json) => json.serialize(serializer),
+        }
+    }
+}
+
+/// Writes one object. The caller gives the known keys in sorted order, and the extra ones are merged in between.
+struct Object<'a, M> {
+    map: M,
+    extra: Peekable<btree_map::Iter<'a, String, Value>>,
+}
+
+fn object<S: Serializer>(serializer: S, extra: &Extra) -> Result<Object<'_, S::SerializeMap>, S::Error> {
+    Ok(Object { map: serializer.serialize_map(None)?, extra: extra.iter().peekable() })
+}
+
+impl<M: SerializeMap> Object<'_, M> {
+    fn key(&mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Result<(), M::Error> {
+        while let Some((earlier, value)) = self.extra.next_if(|(extra, _)| extra.as_str() < key) {
+            self.map.serialize_entry(earlier, value)?;
+        }
+        self.map.serialize_entry(key, value)
+    }
+
+    fn optional(&mut self, key: &str, value: &Option<impl Serialize>) -> Result<(), M::Error> {
+        value.as_ref().map_or(Ok(()), |value| self.key(key, value))
+    }
+
+    fn list(&mut self, key: &str, items: &[impl Serialize]) -> Result<(), M::Error> {
+        if items.is_empty() { Ok(()) } else { self.key(key, items) }
+    }
+
+    fn end(mut self) -> Result<M::Ok, M::Error> {
+        self.extra.try_for_each(|(key, value)| self.map.serialize_entry(key, value))?;
+        self.map.end()
+    }
+}
+
+impl Serialize for Program {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.key("functions", &self.functions)?;
+        object.list("imports", &self.imports)?;
+        object.end()
+    }
+}
+
+impl Serialize for Import {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.key("functions", &self.functions)?;
+        object.key("path", &self.path)?;
+        object.end()
+    }
+}
+
+impl Serialize for ImportedFunction {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.optional("alias", &self.alias)?;
+        object.key("name", &self.name)?;
+        object.end()
+    }
+}
+
+impl Serialize for Function {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.list("args", &self.args)?;
+        object.key("instrs", &self.instrs)?;
+        object.key("name", &self.name)?;
+        object.optional("pos", &self.pos)?;
+        object.optional("type", &self.return_type)?;
+        object.end()
+    }
+}
+
+impl Serialize for Parameter {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.key("name", &self.name)?;
+        object.key("type", &self.ty)?;
+        object.end()
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Instruction(instruction) => instruction.serialize(serializer),
+            Self::Label(label) => {
+                let mut object = object(serializer, &label.extra)?;
+                object.key("label", &label.name)?;
+                object.optional("pos", &label.pos)?;
+                object.end()
+            }
+        }
+    }
+}
+
+impl Serialize for Instruction {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = object(serializer, &self.extra)?;
+        object.list("args", &self.args)?;
+        object.optional("dest", &self.dest)?;
+        object.list("funcs", &self.funcs)?;
+        object.list("labels", &self.labels)?;
+        object.key("op", &self.op)?;
+        object.optional("pos", &self.pos)?;
+        object.optional("type", &self.ty)?;
+        object.optional("value", &self.value)?;
+        object.end()
+    }
+}

@@ -1,0 +1,22 @@
+//! A Bril program as its JSON has it, and the two formats that hold one.
+//!
+//! These types keep whatever a file says, right or wrong: unknown opcodes, types and keys, missing annotations,
+//! jumps to nowhere. Judging a program is left to the layers below.
+
+mod error;
+mod json;
+mod lexer;
+mod name;
+mod parser;
+mod printer;
+mod program;
+mod types;
+
+pub use error::Error;
+pub use name::Name;
+pub use program::{
+    Code, Extra, Function, Import, ImportedFunction, Instruction, Label, Literal, Parameter, Position, Program,
+};
+pub use types::Type;
+
+pub(crate) use printer::Spelled;

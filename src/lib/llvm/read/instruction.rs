@@ -271,6 +271,27 @@ pub enum CastOp {
     Bitcast,
 }
 
+impl CastOp {
+    /// Whether this cast is allowed between these types.
+    pub fn converts(self, from: TypeId, to: TypeId) -> bool {
+        let integers = from.is_int() && to.is_int();
+        match self {
+            Self::Trunc => integers && from.int_bits() > to.int_bits(),
+            Self::ZExt | Self::SExt => integers && from.int_bits() < to.int_bits(),
+            Self::FpTrunc => from == TypeId::DOUBLE && to == TypeId::FLOAT,
+            Self::FpExt => from == TypeId::FLOAT && to == TypeId::DOUBLE,
+            Self::FpToUi | Self::FpToSi => from.is_floating() && to.is_int(),
+            Self::UiToFp | Self::SiToFp => from.is_int() && to.is_floating(),
+            Self::PtrToInt => from == TypeId::PTR && to.is_int(),
+            Self::IntToPtr => from.is_int() && to == TypeId::PTR,
+            Self::Bitcast => {
+                let same_width = from.scalar_bits().is_some() && from.scalar_bits() == to.scalar_bits();
+                same_width && (from == TypeId::PTR) == (to == TypeId::PTR)
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Predicate {
     Eq,

@@ -10,8 +10,10 @@ pub mod instruction;
 pub mod intrinsic;
 #[doc(hidden)]
 pub mod module;
+mod parse;
 #[doc(hidden)]
 pub mod types;
+mod verify;
 
 pub use error::Error;
 pub use module::Module;
@@ -20,6 +22,8 @@ pub use module::Module;
 ///
 /// # Errors
 /// If the text is malformed, breaks one of LLVM's rules, or uses something that is not supported.
-pub fn parse(_text: &str) -> Result<Module, Error> {
-    Err(Error::on_line(1, "the parser has not landed yet"))
+pub fn parse(text: &str) -> Result<Module, Error> {
+    let module = parse::parse(text)?;
+    verify::verify(&module)?;
+    Ok(module)
 }

@@ -11,12 +11,14 @@ pub mod intrinsic;
 #[doc(hidden)]
 pub mod module;
 mod parse;
+mod run;
 #[doc(hidden)]
 pub mod types;
 mod verify;
 
 pub use error::Error;
 pub use module::Module;
+pub use run::{Failure, Limits, RunError, run};
 
 /// Parses and verifies a module.
 ///

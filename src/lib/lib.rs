@@ -3,6 +3,8 @@
 pub mod syntax;
 
 #[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
 pub mod ir;
 pub mod llvm;
 

@@ -1,0 +1,22 @@
+//! Facts about programs. An analysis never changes the code, and claims only what is true of every run.
+
+mod cfg;
+mod dominators;
+mod frontiers;
+mod groups;
+mod loops;
+mod nearest;
+mod type_rules;
+mod types;
+mod union_find;
+mod values;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use frontiers::Frontiers;
+pub use groups::Groups;
+pub use loops::{Loop, LoopData, Loops};
+pub use nearest::{Nearest, NearestDefinitions, Point};
+pub use types::{Signature, Signatures, VarTypes, infer_types, signatures, static_types};
+pub use union_find::UnionFind;
+pub use values::{Source, Value, ValueGraph};

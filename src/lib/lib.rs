@@ -4,6 +4,7 @@ pub mod syntax;
 
 #[doc(hidden)]
 pub mod analysis;
+pub mod exec;
 #[doc(hidden)]
 pub mod ir;
 pub mod llvm;

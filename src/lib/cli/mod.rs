@@ -56,6 +56,6 @@ pub fn write_text(text: impl std::fmt::Display) -> Result<ExitCode, Failure> {
 }
 
 /// The process is about to end, and freeing a large program piece by piece takes as long as printing it.
-fn forget_at_exit<T>(value: T) {
+pub fn forget_at_exit<T>(value: T) {
     std::mem::forget(value);
 }

@@ -71,7 +71,7 @@ impl Error {
 }
 
 /// A phi or a `print` can have any number of operands, and a message should stay one line.
-fn abridged(code: &Code) -> String {
+pub(crate) fn abridged(code: &Code) -> String {
     const LONGEST: usize = 100;
     let mut text = code.to_string();
     if text.len() > LONGEST {

@@ -19,4 +19,5 @@ pub use program::{
 };
 pub use types::Type;
 
+pub(crate) use error::abridged;
 pub(crate) use printer::Spelled;

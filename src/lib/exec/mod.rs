@@ -1,0 +1,163 @@
+//! Running a program.
+//!
+//! ```
+//! use brilkit::{Program, exec};
+//!
+//! let program = Program::from_text("@main(n: int) { m: int = add n n; print m; }")?;
+//! let mut output = Vec::new();
+//! let outcome = exec::run(&program, &["21"], &exec::Options::default(), &mut output)?;
+//! assert_eq!((output.as_slice(), outcome.instruction_count), (&b"42\n"[..], 2));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every [`Engine`] gives the same output, count and errors. They share the heap, the printing, the limits and the
+//! wording of errors, and differ only in how they step through the code.
+
+mod arguments;
+mod error;
+mod heap;
+mod limits;
+mod output;
+mod profile;
+mod reference;
+mod trap;
+mod value;
+
+use std::io::Write;
+
+pub use error::{ErrorKind, RunError};
+#[doc(hidden)]
+pub use {
+    heap::Pointer,
+    profile::{BlockCounts, write_trace_line},
+    reference::{Event, Observer},
+    value::Value,
+};
+
+use crate::syntax::{Error, Program};
+use error::CallStack;
+use heap::Heap;
+use output::Output;
+use trap::Halt;
+
+/// A way of executing programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// The plain interpreter. It takes every program.
+    Reference,
+    /// The fast interpreter. It takes every well-typed program without `any` or speculation.
+    Bytecode,
+    /// Machine code for every function that runs. It takes what [`Bytecode`](Self::Bytecode) takes.
+    Jit,
+}
+
+/// How to run a program. Start from `Options::default()` and set the fields that matter.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The engine to insist on. By default a run starts on bytecode and compiles what gets hot, or uses the reference
+    /// engine if the others cannot take the program.
+    pub engine: Option<Engine>,
+    /// Makes it an error to execute a phi whose input is undefined or missing.
+    pub strict: bool,
+    /// How many instructions the run may execute. By default there is no limit.
+    pub max_steps: Option<u64>,
+    /// How many bytes the heap and the call frames may take together. The default is 4 GiB.
+    pub max_memory: u64,
+    /// Flushes the writer after every line, as a terminal wants. By default output is written in batches.
+    pub line_buffered: bool,
+    /// When no engine is forced: how often a function or loop runs on bytecode before it is compiled.
+    #[doc(hidden)]
+    pub jit_threshold: Option<u32>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            engine: None,
+            strict: false,
+            max_steps: None,
+            max_memory: limits::DEFAULT_MAX_MEMORY,
+            line_buffered: false,
+            jit_threshold: None,
+        }
+    }
+}
+
+/// How a run ended, if not in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// 0, unless the program ran `exit`.
+    pub exit_status: u8,
+    /// How many instructions it executed: `total_dyn_inst`.
+    pub instruction_count: u64,
+}
+
+/// Runs `@main` on `args`, which are written as on a command line, and prints to `out`.
+///
+/// What the program printed before an error is in `out` too. The writer must be `Send` because compiled code runs
+/// on a thread with a large stack.
+pub fn run(
+    program: &Program,
+    args: &[impl AsRef<str>],
+    options: &Options,
+    out: &mut (impl Write + Send),
+) -> Result<Outcome, RunError> {
+    let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
+    run_on_best_engine(program, &args, options, out)
+}
+
+fn run_on_best_engine(
+    program: &Program,
+    args: &[&str],
+    options: &Options,
+    out: &mut (dyn Write + Send),
+) -> Result<Outcome, RunError> {
+    match options.engine {
+        None | Some(Engine::Reference) => reference::run(World::new(program, options, out), args, None),
+        Some(_) => Err(RunError::before_running(ErrorKind::Refused, Error::new("this engine is not built in"))),
+    }
+}
+
+/// Runs on the reference engine, whatever `options` says, and tells `observer` of every step.
+#[doc(hidden)]
+pub fn run_observed(
+    program: &Program,
+    args: &[impl AsRef<str>],
+    options: &Options,
+    out: &mut (impl Write + Send),
+    observer: &mut Observer<'_>,
+) -> Result<Outcome, RunError> {
+    let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
+    reference::run(World::new(program, options, out), &args, Some(observer))
+}
+
+/// The part of a run that is the same in every engine.
+struct World<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    heap: Heap,
+    output: Output<'a>,
+}
+
+impl<'a> World<'a> {
+    fn new(program: &'a Program, options: &'a Options, out: &'a mut (dyn Write + Send)) -> Self {
+        Self { program, options, heap: Heap::new(options.max_memory), output: Output::new(out, options.line_buffered) }
+    }
+
+    /// Ends the run: writes what is left of the output, looks for leaks and words the error, if there is one.
+    fn finish(&mut self, halt: Halt, calls: &CallStack, instruction_count: u64) -> Result<Outcome, RunError> {
+        let flushed = self.output.flush();
+        let fail = |trap, calls| RunError::from_trap(trap, calls, self.program, self.options);
+        let no_calls = CallStack::default();
+        let exit_status = match halt {
+            Halt::Trap(trap) => return Err(fail(trap, calls)),
+            Halt::Exit(status) => status,
+            Halt::Finished => self.heap.check_for_leaks().map(|()| 0).map_err(|trap| fail(trap, &no_calls))?,
+        };
+        flushed.map_err(|trap| fail(trap, &no_calls))?;
+        Ok(Outcome { exit_status, instruction_count })
+    }
+}

@@ -1,0 +1,101 @@
+//! What `interp --trace` and `interp --block-counts` make of the reference engine's events.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde_json::json;
+
+use super::output::write_value;
+use super::{Event, Value};
+use crate::ir::{Block, Constant, ENTRY, FuncId, Module, Op};
+use crate::syntax::{Code, Error, Program};
+
+#[derive(Serialize)]
+struct TraceLine<'a> {
+    depth: usize,
+    function: &'a str,
+    index: usize,
+    instr: &'a Code,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<serde_json::Value>,
+}
+
+/// Writes one line of JSON if the event is an executed instruction.
+pub fn write_trace_line(program: &Program, event: Event, out: &mut impl Write) -> io::Result<()> {
+    let Event::Executed { function, index, depth, value } = event else { return Ok(()) };
+    let function = &program.functions[function];
+    let line =
+        TraceLine { depth, function: &function.name, index, instr: &function.instrs[index], value: value.map(to_json) };
+    serde_json::to_writer(&mut *out, &line)?;
+    out.write_all(b"\n")
+}
+
+fn to_json(value: Value) -> serde_json::Value {
+    match value {
+        Value::Plain(Constant::Int(number)) => json!(number),
+        Value::Plain(Constant::Bool(truth)) => json!(truth),
+        Value::Plain(Constant::Float(number)) if number.is_finite() => json!(number),
+        Value::Pointer(pointer) => json!({ "region": pointer.region(), "offset": pointer.offset() }),
+        // A character, or what JSON has no other way to say.
+        _ => {
+            let mut text = Vec::new();
+            write_value(&mut text, value);
+            json!(String::from_utf8_lossy(&text))
+        }
+    }
+}
+
+/// How often each basic block has been entered.
+pub struct BlockCounts {
+    module: Module,
+    /// By function and index: the block that starts at a label, or after a guard that passes.
+    starts: FxHashMap<(usize, usize), Block>,
+    counts: Vec<Vec<u64>>,
+}
+
+impl BlockCounts {
+    /// Fails if the program cannot be cut into blocks.
+    pub fn new(program: &Program) -> Result<Self, Error> {
+        let mut module = Module::from_program(program)?;
+        let mut starts = FxHashMap::default();
+        for (index, function) in module.functions.values_mut().enumerate() {
+            for (block, data) in function.blocks.iter() {
+                starts.extend(data.origin.index().filter(|_| block != ENTRY).map(|label| ((index, label), block)));
+                if data.exit.op == Op::Guard {
+                    starts.extend(data.exit.origin.index().map(|guard| ((index, guard), data.targets[1])));
+                }
+            }
+            function.make_labels_unique(|_| true);
+        }
+        let counts = module.functions.values().map(|function| vec![0; function.blocks.len()]).collect();
+        Ok(Self { module, starts, counts })
+    }
+
+    /// Counts the block that the event starts, if it starts one.
+    pub fn record(&mut self, event: Event) {
+        let (function, block) = match event {
+            Event::Entered { function } => (function, Some(&ENTRY)),
+            Event::Label { function, index }
+            | Event::Executed { function, index, value: Some(Value::Plain(Constant::Bool(true))), .. } => {
+                (function, self.starts.get(&(function, index)))
+            }
+            _ => return,
+        };
+        if let Some(block) = block {
+            self.counts[function][block.as_u32() as usize] += 1;
+        }
+    }
+
+    /// Writes `{"FUNCTION": {"BLOCK": COUNT}}`.
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        let of_function = |(id, counts): (u32, &Vec<u64>)| {
+            let function = &self.module.functions[FuncId::from_u32(id)];
+            let labels = function.blocks.values().filter_map(|block| block.label.as_ref());
+            (&function.name, labels.zip(counts.iter().copied()).collect::<BTreeMap<_, _>>())
+        };
+        serde_json::to_writer_pretty(&mut *out, &(0..).zip(&self.counts).map(of_function).collect::<BTreeMap<_, _>>())?;
+        out.write_all(b"\n")
+    }
+}

@@ -19,7 +19,7 @@ pub(super) enum Outcome {
 }
 
 /// `width` is that of the first argument.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn call(
     intrinsic: Intrinsic,
     (width, result_width): (u32, u32),

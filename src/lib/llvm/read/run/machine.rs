@@ -197,7 +197,9 @@ impl Machine<'_, '_> {
     #[inline(always)]
     fn get(&self, at: Cursor, source: Source) -> Value {
         let origin = if source.0 < 0 { at.floor } else { at.base };
-        self.registers[origin.wrapping_add_signed(source.0 as isize)]
+        // Read field by field, as they were written: one wide read would wait for the narrow writes.
+        let Value { bits, taint, drift } = self.registers[origin.wrapping_add_signed(source.0 as isize)];
+        Value { bits, taint, drift }
     }
 
     #[inline(always)]

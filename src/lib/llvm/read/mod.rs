@@ -12,6 +12,8 @@ pub mod intrinsic;
 pub mod module;
 mod parse;
 mod run;
+#[cfg(test)]
+mod tests;
 #[doc(hidden)]
 pub mod types;
 mod verify;

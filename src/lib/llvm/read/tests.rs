@@ -1,0 +1,189 @@
+//! Tests of the parser and verifier together, and of the reader's independence.
+
+use std::fmt::Write;
+use std::fs;
+use std::io::sink;
+use std::path::Path;
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::{Limits, parse, run};
+
+const LANGUAGE: &str = include_str!("../../../../test/read-llvm/language.ll");
+const LIBC: &str = include_str!("../../../../test/read-llvm/libc.ll");
+
+fn refusal(text: &str) -> String {
+    parse(text).map(drop).expect_err(text).to_string()
+}
+
+#[test]
+fn each_broken_rule_is_named_with_its_line() {
+    for case in include_str!("../../../../test/read-llvm/invalid.txt").split(";; ").skip(1) {
+        let (heading, text) = case.split_once('\n').unwrap();
+        let (line, message) = heading.trim_end().split_once(": ").unwrap();
+        let found = refusal(text);
+        assert!(found.starts_with(&format!("line {line}: ")) && found.contains(message), "{case}gave {found}");
+    }
+}
+
+#[test]
+fn what_is_not_supported_is_refused_by_name() {
+    for (text, message) in [
+        ("define void @f(<4 x i32> %v) { ret void }", "`<4 x i32>` is not supported: give clang -fno-vectorize"),
+        ("define void @f() { %x = insertelement <2 x i8> poison, i8 0, i32 0 ret void }", "-vectorize-slp=false"),
+        ("%t = type { [2 x x86_fp80] } @g = global %t zeroinitializer", "-mlong-double-64"),
+        ("define void @f() { %x = zext i8 0 to i128 ret void }", "`i128`"),
+        ("define void @f(i8* %p) { ret void }", "typed pointers"),
+        ("define void @f(ptr addrspace(1) %p) { ret void }", "`addrspace`"),
+        ("define void @f(ptr %p) { %x = va_arg ptr %p, i32 ret void }", "`va_arg`"),
+        ("define void @f(ptr %p) { %x = load atomic i8, ptr %p seq_cst, align 1 ret void }", "`atomic`"),
+        ("define void @f(ptr inalloca(i8) %p) { ret void }", "`inalloca`"),
+        ("define void @f() personality ptr null { ret void }", "-fno-exceptions"),
+        ("define void @f() { call void asm \"nop\", \"\"() ret void }", "`asm`"),
+        ("define void @f([257 x i8] %a) { ret void }", "more than 256 scalars"),
+        ("@g = global i8 0 @a = alias i8, ptr @g", "`alias`"),
+        ("@g = global ptr blockaddress(@g, %a)", "`blockaddress`"),
+        ("@g = global i8 256", "`256` is not a constant of type `i8`"),
+        ("@g = global [4611686018427387904 x i64] zeroinitializer", "too large"),
+        ("@llvm.global_ctors = appending global [0 x ptr] zeroinitializer", "constructors"),
+        ("target datalayout = \"E-m:e\"", "data layout `E`"),
+        ("target datalayout = \"e-p:32:32\"", "data layout `p:32:32`"),
+        ("{\"functions\": []}", "looks like JSON"),
+        ("!0 = !{ @stray = } @g = global ptr @stray", "misplaced definition"),
+    ] {
+        assert!(refusal(text).contains(message), "{text} gave {}", refusal(text));
+    }
+}
+
+#[test]
+fn an_error_has_a_column_in_characters() {
+    let error = parse("; é\n@\"é\" = global i8 oops").unwrap_err();
+    assert_eq!((error.line, error.column), (2, Some(18)));
+}
+
+#[test]
+fn reads_the_syntax_of_other_versions() {
+    let module = parse(
+        r#"declare !dbg !0 void @llvm.dbg.value(metadata, metadata, metadata) argmemonly
+        declare void @llvm.lifetime.start.p0(ptr captures(none))
+        define i32 @main(i32 %argc, ptr dead_on_return captures(address, read_provenance) initializes((0, 4), (8, 9)) %argv) !dbg !0 {
+          %10 = alloca [2 x i32]
+          call void @llvm.lifetime.start.p0(ptr %10)
+            #dbg_value(!DIArgList(i32 %argc, i32 0), !0, !DIExpression(DW_OP_LLVM_arg, 0), !0)
+          call void @llvm.dbg.value(metadata i32 %argc, metadata !0, metadata !DIExpression()), !dbg !0
+          %20 = getelementptr inbounds nuw i8, ptr %10, i64 4
+          %same = getelementptr nusw i8, ptr %20, i64 0
+          %address = ptrtoaddr ptr %same to i64
+          %small = icmp samesign ult i32 %argc, 2
+          %narrow = fptrunc nnan double 2.0 to float
+          %byte = trunc nuw nsw i32 %argc to i8
+          %status = select i1 %small, i32 7, i32 0
+          ret i32 %status
+        }
+        !0 = distinct !DISubprogram(name: "main", line: 1, flags: DIFlagA | DIFlagB)"#,
+    );
+    assert_eq!(run(&module.unwrap(), &["program"], &mut sink(), &mut sink(), Limits::default()).unwrap(), 7);
+}
+
+#[test]
+fn nesting_is_bounded() {
+    let array = |depth| format!("{}i8{}", "[1 x ".repeat(depth), "]".repeat(depth));
+    assert!(parse(&format!("@g = global {} zeroinitializer", array(64))).is_ok());
+    let chain: String = (0..10_000).map(|n| format!("%t{n} = type %t{}\n", n + 1)).collect();
+    for text in [
+        format!("@g = global {} zeroinitializer", array(65)),
+        format!("@g = global {} zeroinitializer", array(10_000)),
+        format!("@g = global ptr {}", "getelementptr (i8, ptr ".repeat(10_000)),
+        chain,
+    ] {
+        assert!(refusal(&text).contains("nested more than 64 deep"));
+    }
+}
+
+#[test]
+fn a_long_chain_of_blocks_into_one_phi_needs_no_recursion() {
+    const BLOCKS: usize = 20_000;
+    let mut text = "define i32 @main() {\n".to_owned();
+    for n in 0..BLOCKS {
+        writeln!(text, "b{n}: br i1 false, label %end, label %b{}", n + 1).unwrap();
+    }
+    let inputs: String = (0..BLOCKS).map(|n| format!("[ 1, %b{n} ], ")).collect();
+    write!(text, "b{BLOCKS}: br label %end end: %x = phi i32 {inputs} [ 9, %b{BLOCKS} ] ret i32 %x }}").unwrap();
+    assert_eq!(run(&parse(&text).unwrap(), &["program"], &mut sink(), &mut sink(), Limits::default()).unwrap(), 9);
+}
+
+#[test]
+fn damaged_text_is_refused_or_run_but_never_panics() {
+    let mut random = ChaCha8Rng::seed_from_u64(4);
+    let mut below = |bound: usize| random.next_u32() as usize % bound;
+    let limits = Limits { max_steps: Some(5_000), max_frames: 100, max_memory: 1 << 20 };
+    let extremes = ["0 ", "-1 ", "64 ", "i1 ", "i64 ", "poison ", "undef ", "null ", "9223372036854775807 ", "\"", "é"];
+    let (mut refused, mut ran) = (0, 0);
+    for round in 0..600 {
+        let mut words: Vec<_> = [LANGUAGE, LIBC][round % 2].split_inclusive([' ', '\n', ',', '(', ')']).collect();
+        let (here, there) = (below(words.len()), below(words.len()));
+        let first = words[here].chars().next();
+        match below(8) {
+            0 => words.truncate(here),
+            1 => drop(words.remove(here)),
+            2 => words.swap(here, there),
+            3 | 4 => words[here] = extremes[below(extremes.len())],
+            // A word of the same sort often leaves a module that is valid, but odd.
+            _ => words[here] = words[there..].iter().find(|word| word.chars().next() == first).unwrap_or(&""),
+        }
+        match parse(&words.concat()) {
+            Ok(module) => {
+                let _ = run(&module, &["program"], &mut sink(), &mut sink(), limits);
+                ran += 1;
+            }
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > 100 && ran > 100, "{refused} refused, {ran} ran");
+}
+
+/// The code of each Rust file under a path of the library, without its comments.
+fn sources(path: &str) -> Vec<(String, String)> {
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib").join(path)];
+    let mut sources = Vec::new();
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(&path).unwrap();
+            let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+            sources.push((path.display().to_string().replace('\\', "/"), code));
+        }
+    }
+    sources
+}
+
+/// Whether the code has a path through, or imports, a module of this name.
+fn mentions(code: &str, module: &str) -> bool {
+    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    code.match_indices(module).any(|(start, _)| {
+        let (before, after) = (&code[..start], &code[start + module.len()..]);
+        let whole_word = !before.ends_with(in_name) && !after.starts_with(in_name);
+        whole_word && (after.starts_with("::") || (before.ends_with("::") && !after.starts_with('(')))
+    })
+}
+
+#[test]
+fn the_reader_and_the_emitter_share_no_code() {
+    assert!(mentions("use super::super::emit;", "emit") && mentions("use crate::{ir::Op};", "ir"));
+    assert!(!mentions("self.emit(op); their::x", "emit") && !mentions("their::x", "ir"));
+    for (path, code) in sources("llvm/read").into_iter().filter(|(path, _)| !path.ends_with("llvm/read/tests.rs")) {
+        let forbidden: &[_] = if path.contains("llvm/read/lift") {
+            &["emit", "exec"]
+        } else {
+            &["emit", "exec", "ir", "analysis", "passes", "syntax"]
+        };
+        for module in forbidden {
+            assert!(!mentions(&code, module), "{path} uses `{module}`");
+        }
+    }
+    for (path, code) in sources("llvm/emit") {
+        assert!(!mentions(&code, "read"), "{path} uses the reader");
+    }
+}

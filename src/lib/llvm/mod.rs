@@ -1,3 +1,6 @@
 //! To LLVM text and back.
 
+mod emit;
 pub mod read;
+
+pub use emit::emit;

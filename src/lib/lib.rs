@@ -8,6 +8,7 @@ pub mod exec;
 #[doc(hidden)]
 pub mod ir;
 pub mod llvm;
+pub mod passes;
 
 #[doc(hidden)]
 pub mod cli;

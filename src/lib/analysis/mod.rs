@@ -1,6 +1,7 @@
 //! Facts about programs. An analysis never changes the code, and claims only what is true of every run.
 
 mod cfg;
+mod check;
 mod dominators;
 mod frontiers;
 mod groups;
@@ -12,6 +13,7 @@ mod union_find;
 mod values;
 
 pub use cfg::Cfg;
+pub use check::{Findings, check, check_ssa};
 pub use dominators::Dominators;
 pub use frontiers::Frontiers;
 pub use groups::Groups;

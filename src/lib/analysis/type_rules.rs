@@ -18,8 +18,8 @@ pub(super) struct Typing<'a> {
 
 /// A broken rule, with the type that was due, in words.
 pub(super) enum Mismatch {
-    Operand(usize, String),
-    Result(String),
+    Operand { index: usize, found: Type, due: String },
+    Result { found: Type, due: String },
 }
 
 impl Typing<'_> {
@@ -61,17 +61,17 @@ impl Typing<'_> {
 
     pub fn mismatches(&self) -> Vec<Mismatch> {
         let fault = |found: Option<&Type>, due: Option<Type>, slot: Option<Slot>| match (found?, due) {
-            (found, Some(due)) => (!found.is_compatible_with(&due)).then(|| due.to_string()),
+            (found, Some(due)) => (!found.is_compatible_with(&due)).then(|| (found.clone(), due.to_string())),
             (Type::Ptr(_) | Type::Any, None) => None,
-            (_, None) => (slot == Some(Slot::PtrT)).then(|| "a pointer".into()),
+            (found, None) => (slot == Some(Slot::PtrT)).then(|| (found.clone(), "a pointer".into())),
         };
         let mut mismatches = Vec::new();
         let slot = self.op.info().result;
         let due = if self.op == Op::Call { self.result_given() } else { slot.and_then(|it| it.resolve(self.t())) };
-        mismatches.extend(fault(self.result, due, slot).map(Mismatch::Result));
+        mismatches.extend(fault(self.result, due, slot).map(|(found, due)| Mismatch::Result { found, due }));
         for (index, due) in self.operands_due().enumerate() {
-            let due = fault(self.operands[index], due, self.slot(index));
-            mismatches.extend(due.map(|due| Mismatch::Operand(index, due)));
+            let fault = fault(self.operands[index], due, self.slot(index));
+            mismatches.extend(fault.map(|(found, due)| Mismatch::Operand { index, found, due }));
         }
         mismatches
     }

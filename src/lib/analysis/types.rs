@@ -240,9 +240,9 @@ fn first_fault(module: &Module, id: FuncId, node: Node, typing: &Typing) -> Opti
         }
     }
     typing.mismatches().into_iter().next().map(|mismatch| match mismatch {
-        Mismatch::Result(due) => format!("the result of `{op}` should be {due}"),
-        Mismatch::Operand(index, due) => {
-            format!("`{}` should be {due} for `{op}`", module.functions[id].vars[node.operands()[index]])
+        Mismatch::Result { found, due } => format!("the result of `{op}` is {due}, not {found}"),
+        Mismatch::Operand { index, found, due } => {
+            format!("`{}` has type {found}, but `{op}` needs {due}", module.functions[id].vars[node.operands()[index]])
         }
     })
 }

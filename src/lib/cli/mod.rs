@@ -14,6 +14,7 @@ pub use failure::Failure;
 pub use input::{Format, ProgramInput, Source};
 pub use output::{note, write_stdout};
 
+use crate::analysis::Findings;
 use crate::syntax::{Error, Program};
 
 /// The exit status of a checker or tester that found fault.
@@ -53,6 +54,15 @@ pub fn write_text(text: impl std::fmt::Display) -> Result<ExitCode, Failure> {
     let written = write_stdout(|out| write!(out, "{text}"));
     forget_at_exit(text);
     written
+}
+
+/// Writes the checker's faults and then its warnings to standard error, one a line.
+pub fn report_findings(source: &Source, findings: &Findings) {
+    let warnings = findings.warnings.iter().map(|warning| warning.prefixed("warning: "));
+    let lines: Vec<String> = findings.faults.iter().cloned().chain(warnings).map(|it| source.describe(&it)).collect();
+    if !lines.is_empty() {
+        note(lines.join("\n"));
+    }
 }
 
 /// The process is about to end, and freeing a large program piece by piece takes as long as printing it.

@@ -12,6 +12,7 @@
 //! - A phi has at most one input for each predecessor, and none for any other block.
 //! - Names are hints: a pass may reuse one freely, and writing makes them unique.
 
+mod edges;
 mod evaluate;
 mod from_syntax;
 mod function;

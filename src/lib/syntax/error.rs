@@ -64,6 +64,11 @@ impl Error {
         }
     }
 
+    /// The same error, with `prefix` before its message.
+    pub(crate) fn prefixed(&self, prefix: &str) -> Self {
+        Self { message: format!("{prefix}{}", self.message), place: self.place.clone() }
+    }
+
     /// Whether the position is in the text that was parsed just now, rather than one that the program records.
     pub(crate) fn is_in_input(&self) -> bool {
         matches!(self.place, Place::Input(_))

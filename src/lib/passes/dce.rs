@@ -1,0 +1,89 @@
+//! Dead code elimination, in or out of SSA.
+//!
+//! Marking outward from what can be observed, along the value graph, finds more than deleting unread variables
+//! would: a value that is overwritten before any read, and a cycle of phis or copies that only feeds itself.
+//!
+//! A failure is observable too, so an unused `div` stays unless its divisor is known not to be zero.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::analysis::{Cfg, Dominators, Source, Value, ValueGraph};
+use crate::ir::{Constant, Function, Inst, Op, character};
+
+pub(super) fn eliminate_dead_code(function: &mut Function) {
+    function.remove_unreachable_blocks();
+    let cfg = Cfg::of(function);
+    let dominators = Dominators::of(&cfg);
+    let graph = ValueGraph::of(function, &cfg, &dominators);
+
+    let needed = if function.speculates() {
+        needed_by_name(function, &graph)
+    } else {
+        let constants = constants(function, &graph, &dominators);
+        graph.needed_by(graph.values().filter(|&value| {
+            let last_operand = graph.inputs(value).last().and_then(|&input| constants[input]);
+            graph.instruction(value, function).is_some_and(|inst| is_observable(inst, last_operand))
+        }))
+    };
+
+    for (block, data) in function.blocks.iter_mut() {
+        let mut phis = (0..).map(|index| graph.phi(block, index));
+        data.phis.retain(|_| phis.next().is_some_and(|value| needed.contains(value)));
+        let mut insts = (0..).map(|index| graph.inst(block, index));
+        data.body.retain(|_| insts.next().is_some_and(|value| needed.contains(value)));
+    }
+}
+
+/// Whether `inst` matters even if nothing reads its result, given its last operand if that is a constant.
+pub(super) fn is_observable(inst: &Inst, last_operand: Option<Constant>) -> bool {
+    match (inst.op, last_operand) {
+        (Op::Div, Some(Constant::Int(divisor))) => divisor == 0,
+        (Op::IntToChar, Some(Constant::Int(code_point))) => character(code_point).is_err(),
+        // Null is no region, so it cannot leak.
+        (Op::Alloc, Some(Constant::Int(size))) => size != 0,
+        (op, _) => !op.is_pure(),
+    }
+}
+
+/// The values that are a `const`, or a copy of one.
+fn constants(
+    function: &Function,
+    graph: &ValueGraph,
+    dominators: &Dominators,
+) -> SecondaryMap<Value, Option<Constant>> {
+    let mut constants = SecondaryMap::new();
+    for &block in dominators.preorder() {
+        for (index, inst) in function.blocks[block].insts().enumerate() {
+            let value = graph.inst(block, index);
+            constants[value] = if inst.op == Op::Id { constants[graph.inputs(value)[0]] } else { inst.as_constant() };
+        }
+    }
+    constants
+}
+
+/// A failed guard brings back values that the graph takes to be overwritten. So under speculation, to need a
+/// variable is to need every assignment to it.
+fn needed_by_name(function: &Function, graph: &ValueGraph) -> EntitySet<Value> {
+    let mut assignments = SecondaryMap::<_, Vec<Value>>::new();
+    let mut reads = SecondaryMap::<Value, Vec<_>>::new();
+    let mut pending = Vec::new();
+    for value in graph.values() {
+        if let Source::Phi(block, index) = graph.source(value) {
+            let phi = &function.blocks[block].phis[index as usize];
+            assignments[phi.dest].push(value);
+            reads[value] = phi.inputs.iter().map(|(_, var)| *var).collect();
+        } else if let Some(inst) = graph.instruction(value, function) {
+            // A `get` is needed only if its variable is, so the `set`s of its shadow count as assignments too.
+            inst.dest.or(inst.shadow()).into_iter().for_each(|var| assignments[var].push(value));
+            reads[value] = inst.args.to_vec();
+            pending.extend(is_observable(inst, None).then_some(value));
+        }
+    }
+    let mut needed = EntitySet::new();
+    while let Some(value) = pending.pop() {
+        if needed.insert(value) {
+            reads[value].iter().for_each(|&var| pending.append(&mut assignments[var]));
+        }
+    }
+    needed
+}

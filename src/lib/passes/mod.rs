@@ -1,0 +1,48 @@
+//! Transformations from one program to another.
+//!
+//! A pass preserves standard output, exit status and non-termination, for runs that fail as well as those that
+//! succeed. The exceptions are runs that read an undefined variable, break the type rules or hit a limit.
+//!
+//! Each refuses a program with a duplicate label, or with reachable code that is malformed, such as an `add` with
+//! one argument or a jump to no label.
+
+mod dce;
+pub(crate) mod ssa;
+
+pub use ssa::{Form, Placement};
+
+use crate::analysis::{Signatures, signatures};
+use crate::ir::{Function, Module};
+use crate::syntax::{Error, Program};
+
+/// Converts to static single assignment form. The input may already be in either form, whole or in part.
+///
+/// Missing types are inferred, unreachable blocks are dropped, and speculation is rewritten into ordinary code.
+/// That is refused if the depth of speculation at some point depends on the path taken.
+pub fn to_ssa(program: Program, form: Form, placement: Placement) -> Result<Program, Error> {
+    each_function(program, |function, signatures| ssa::enter(function, signatures, form, placement))
+}
+
+/// Converts from either SSA form to a program with no `phi`, `set`, `get` or `undef`.
+pub fn from_ssa(program: Program) -> Result<Program, Error> {
+    each_function(program, ssa::leave)
+}
+
+/// Deletes unreachable blocks, and the instructions that no effect and no failure depends on.
+pub fn dce(program: Program) -> Result<Program, Error> {
+    each_function(program, |function, _| {
+        dce::eliminate_dead_code(function);
+        Ok(())
+    })
+}
+
+fn each_function(
+    program: Program,
+    pass: impl Fn(&mut Function, &Signatures) -> Result<(), Error>,
+) -> Result<Program, Error> {
+    let mut module = Module::from_program(&program)?;
+    drop(program);
+    let signatures = signatures(&module);
+    module.functions.values_mut().try_for_each(|function| pass(function, &signatures))?;
+    Ok(module.into_program())
+}

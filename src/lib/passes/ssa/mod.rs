@@ -1,0 +1,70 @@
+//! Into static single assignment form, and out again.
+//!
+//! Every route goes through *strict SSA*: each variable is assigned once, that assignment dominates every read, each
+//! phi has an input for every predecessor, and there is no `set`, `get`, speculation or unreachable block. Where a
+//! variable has no value, an `undef` at the top of the entry block stands for it.
+
+mod coalesce;
+mod construct;
+mod destruct;
+mod interference;
+mod parallel_copy;
+mod placeholders;
+mod set_get;
+mod speculation;
+mod versions;
+
+pub(crate) use construct::construct;
+pub(crate) use destruct::destruct;
+
+use crate::analysis::Signatures;
+use crate::ir::{Function, Op};
+use crate::syntax::Error;
+
+/// How a program in SSA says which value arrives at a join.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// With `phi`. Where a variable has no value, a placeholder such as `__undefined.int` is passed.
+    #[default]
+    Phi,
+    /// With `set`, `get` and `undef`, which `brili` and `brilirs` run.
+    SetGet,
+}
+
+/// Which joins get a phi.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Placement {
+    /// Those where assignments to a variable meet and the variable is live.
+    #[default]
+    Pruned,
+    /// Those where assignments to a variable meet, as in the textbook: its iterated dominance frontier.
+    Minimal,
+}
+
+/// Converts any function to the given form. Variables keep their ids where they can, and new ones are added.
+pub(crate) fn enter(
+    function: &mut Function,
+    signatures: &Signatures,
+    form: Form,
+    placement: Placement,
+) -> Result<(), Error> {
+    let stand_ins = construct(function, signatures, placement)?;
+    match form {
+        Form::Phi => placeholders::define(function, stand_ins),
+        Form::SetGet => set_get::replace_phis(function),
+    }
+    Ok(())
+}
+
+/// Converts a function out of either form. One that is in neither is left exactly as it is.
+pub(crate) fn leave(function: &mut Function, signatures: &Signatures) -> Result<(), Error> {
+    let has_ssa_instructions = [Op::Phi, Op::Set, Op::Get, Op::Undef].into_iter().any(|op| function.contains(op));
+    // Straight-line code needs no phi, so only its names show that it has been through SSA.
+    if has_ssa_instructions || versions::is_versioned(function) && !function.speculates() {
+        construct(function, signatures, Placement::Pruned)?;
+        destruct(function);
+    }
+    Ok(())
+}

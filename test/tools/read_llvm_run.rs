@@ -179,7 +179,7 @@ impl Sweep {
             }
         }
         let mut intrinsics = vec![("ctpop", vec![a]), ("bitreverse", vec![a])];
-        intrinsics.extend((width % 16 == 0).then_some(("bswap", vec![a])));
+        intrinsics.extend(width.is_multiple_of(16).then_some(("bswap", vec![a])));
         intrinsics.extend(["abs", "ctlz", "cttz"].map(|name| (name, vec![a, "i1 false"])));
         intrinsics.extend(["fshl", "fshr"].map(|name| (name, vec![a, b, b])));
         intrinsics.extend(

@@ -2,11 +2,14 @@
 
 mod cfg;
 mod check;
+mod definitions;
+mod divisibility;
 mod dominators;
 mod frontiers;
 mod groups;
 mod loops;
 mod nearest;
+mod propagation;
 mod type_rules;
 mod types;
 mod union_find;
@@ -14,11 +17,14 @@ mod values;
 
 pub use cfg::Cfg;
 pub use check::{Findings, check, check_ssa};
+pub use definitions::Definitions;
+pub use divisibility::Fact;
 pub use dominators::Dominators;
 pub use frontiers::Frontiers;
 pub use groups::Groups;
 pub use loops::{Loop, LoopData, Loops};
 pub use nearest::{Nearest, NearestDefinitions, Point};
+pub use propagation::Propagation;
 pub use types::{Signature, Signatures, VarTypes, infer_types, signatures, static_types};
 pub use union_find::UnionFind;
 pub use values::{Source, Value, ValueGraph};

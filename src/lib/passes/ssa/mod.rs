@@ -18,7 +18,7 @@ pub(crate) use construct::construct;
 pub(crate) use destruct::destruct;
 
 use crate::analysis::Signatures;
-use crate::ir::{Function, Op};
+use crate::ir::{ENTRY, Function, Op};
 use crate::syntax::Error;
 
 /// How a program in SSA says which value arrives at a join.
@@ -52,10 +52,23 @@ pub(crate) fn enter(
 ) -> Result<(), Error> {
     let stand_ins = construct(function, signatures, placement)?;
     match form {
-        Form::Phi => placeholders::define(function, stand_ins),
+        Form::Phi => {
+            placeholders::define(function, stand_ins);
+            label_entry(function);
+        }
         Form::SetGet => set_get::replace_phis(function),
     }
     Ok(())
+}
+
+/// What phis call an entry block that had no label. It goes again when they do.
+const ENTRY_LABEL: &str = "ssa.entry";
+
+fn label_entry(function: &mut Function) {
+    let is_named = function.phis().flat_map(|phi| &phi.inputs).any(|(from, _)| *from == ENTRY);
+    if is_named && function.blocks.values().all(|block| block.label.as_deref() != Some(ENTRY_LABEL)) {
+        function.blocks[ENTRY].label.get_or_insert(ENTRY_LABEL.into());
+    }
 }
 
 /// Converts a function out of either form. One that is in neither is left exactly as it is.
@@ -65,6 +78,7 @@ pub(crate) fn leave(function: &mut Function, signatures: &Signatures) -> Result<
     if has_ssa_instructions || versions::is_versioned(function) && !function.speculates() {
         construct(function, signatures, Placement::Pruned)?;
         destruct(function);
+        function.blocks[ENTRY].label.take_if(|label| *label == ENTRY_LABEL);
     }
     Ok(())
 }

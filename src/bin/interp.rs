@@ -40,7 +40,7 @@ struct Options {
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
     /// The limit on heap and call frames together, in bytes or with a suffix K, M or G [default: 4G]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = cli::parse_size)]
     max_memory: Option<u64>,
     /// Write each executed instruction and its result to FILE, as JSON Lines
     #[arg(long, value_name = "FILE")]
@@ -59,19 +59,6 @@ fn engine_parser() -> impl TypedValueParser<Value = Engine> {
         "bytecode" => Engine::Bytecode,
         _ => Engine::Jit,
     })
-}
-
-fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let (digits, suffix) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = match suffix.to_ascii_uppercase().as_str() {
-        "" => Some(1),
-        "K" | "KIB" => Some(1 << 10),
-        "M" | "MIB" => Some(1 << 20),
-        "G" | "GIB" => Some(1 << 30),
-        _ => None,
-    };
-    let bytes = digits.parse::<u64>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
-    bytes.ok_or("expected a size such as 65536, 512M or 8G")
 }
 
 fn main() -> ExitCode {

@@ -1,6 +1,6 @@
 //! Reads LLVM text, and runs it.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,8 +22,8 @@ struct Options {
     /// Stop the run after this many steps; an LLVM instruction is about one
     #[arg(long, value_name = "N", requires = "run")]
     max_steps: Option<u64>,
-    /// Stop the run when memory and frames take more than this [default: 4 GiB]
-    #[arg(long, value_name = "BYTES", requires = "run")]
+    /// The limit on memory and call frames together, in bytes or with a suffix K, M or G [default: 4G]
+    #[arg(long, value_name = "SIZE", value_parser = cli::parse_size, requires = "run")]
     max_memory: Option<u64>,
     /// The module; standard input if absent or `-`
     #[arg(value_name = "FILE")]
@@ -46,7 +46,9 @@ fn run(module: &Module, source: &Source, options: Options) -> Result<ExitCode, F
     limits.max_steps = options.max_steps;
     limits.max_memory = options.max_memory.unwrap_or(limits.max_memory);
     let argv = [vec![source.name().to_owned()], options.args].concat();
-    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    // Someone who is watching should see each line as it is printed.
+    let buffer = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
+    let mut stdout = io::BufWriter::with_capacity(buffer, io::stdout().lock());
     match read::run(module, &argv, &mut stdout, &mut io::stderr(), limits) {
         Ok(status) => Ok(status.into()),
         Err(error) if error.failure == read::Failure::Output(io::ErrorKind::BrokenPipe) => Err(Failure::ClosedPipe),

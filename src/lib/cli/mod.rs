@@ -28,6 +28,20 @@ pub fn main<Options: clap::Parser>(tool: impl FnOnce(Options) -> Result<ExitCode
     tool(Options::parse()).unwrap_or_else(Failure::report)
 }
 
+/// Parses the value of an option that is a number of bytes, with an optional suffix K, M or G.
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let (digits, suffix) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match suffix.to_ascii_uppercase().as_str() {
+        "" => Some(1),
+        "K" | "KIB" => Some(1 << 10),
+        "M" | "MIB" => Some(1 << 20),
+        "G" | "GIB" => Some(1 << 30),
+        _ => None,
+    };
+    let bytes = digits.parse::<u64>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
+    bytes.ok_or("expected a size such as 65536, 512M or 8G")
+}
+
 /// Reads a program, transforms it and writes it as JSON. Nothing is written unless the transformation succeeds.
 pub fn filter(
     input: &ProgramInput,

@@ -158,6 +158,8 @@ pub struct ScaledIndex {
 pub struct Argument {
     pub value: Operand,
     pub attributes: Attributes,
+    /// It is passed through the `...` of the call's function type.
+    pub variadic: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -156,6 +156,7 @@ fn sources(path: &str) -> Vec<(String, String)> {
             sources.push((path.display().to_string().replace('\\', "/"), code));
         }
     }
+    assert!(!sources.is_empty(), "no code in {path}");
     sources
 }
 

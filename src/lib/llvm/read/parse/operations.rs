@@ -313,14 +313,15 @@ impl Parser<'_> {
         let typed_arguments = self.list(")", |parser| {
             let ty = parser.value_type()?;
             let attributes = parser.attributes()?;
-            Ok((ty, Argument { value: parser.operand(ty)?, attributes }))
+            Ok((ty, Argument { value: parser.operand(ty)?, attributes, variadic: false }))
         })?;
-        let (types, arguments): (Vec<_>, Vec<_>) = typed_arguments.into_iter().unzip();
+        let (types, mut arguments): (Vec<_>, Vec<_>) = typed_arguments.into_iter().unzip();
         if let Some((parameters, variadic)) = signature {
             let fixed = types.iter().take(if variadic { parameters.len() } else { usize::MAX });
             if !fixed.eq(parameters.iter().map(|parameter| &parameter.ty)) {
                 return Err(self.tokens.error(start, "the arguments do not match the function type of the call"));
             }
+            arguments[parameters.len()..].iter_mut().for_each(|argument| argument.variadic = true);
         }
         self.skip_function_attributes()?;
         // The operand bundles of `llvm.assume` only state facts. Other bundles change the call.

@@ -12,6 +12,9 @@ use crate::llvm::read::types::{MAX_NESTING, MAX_SCALARS_IN_VALUE, Type, TypeId};
 const VECTOR_ADVICE: &str =
     "give clang -fno-vectorize -fno-slp-vectorize, or opt -vectorize-loops=false -vectorize-slp=false";
 
+/// The optimiser replaces a loop that sums 64-bit numbers with a formula in wider ones.
+const WIDE_ADVICE: &str = "integers have at most 64 bits; if the optimiser made it, give clang -mllvm -replexitval=never, or opt -replexitval=never";
+
 #[derive(Clone)]
 pub(super) enum NamedType<'t> {
     /// The tokens from the `=` of its definition.
@@ -104,7 +107,7 @@ impl<'t> Parser<'t> {
             _ if token.kind == Kind::Local => return self.named_type(token),
             word => match word.strip_prefix('i').and_then(|bits| bits.parse().ok()) {
                 Some(bits @ 1..=64) => return Ok(TypeId::int(bits)),
-                Some(bits @ 65..) => format!("the type `i{bits}` is not supported: integers have at most 64 bits"),
+                Some(bits @ 65..) => format!("the type `i{bits}` is not supported: {WIDE_ADVICE}"),
                 _ => return Err(self.tokens.error(token, format!("expected a type, found {}", token.describe()))),
             },
         };

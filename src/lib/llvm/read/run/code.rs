@@ -188,15 +188,18 @@ pub(super) struct Call {
     /// One for each scalar.
     pub arguments: Vec<Source>,
     pub argument_types: Vec<TypeId>,
+    /// How many arguments come before the `...` of the call's function type, if it has one.
+    pub fixed_count: usize,
     pub returns: TypeId,
     /// The callee's registers start after this many of the caller's.
     pub frame_size: u32,
 }
 
 impl Call {
-    pub fn fits(&self, parameters: impl ExactSizeIterator<Item = TypeId>, variadic: bool, returns: TypeId) -> bool {
-        let fixed = if variadic { parameters.len() } else { usize::MAX };
-        self.returns == returns && self.argument_types.iter().copied().take(fixed).eq(parameters)
+    /// Some targets pass variadic arguments differently, so caller and callee must agree on which they are.
+    fn fits(&self, parameters: impl Iterator<Item = TypeId>, variadic: bool, returns: TypeId) -> bool {
+        let (fixed, extra) = self.argument_types.split_at(self.fixed_count);
+        self.returns == returns && fixed.iter().copied().eq(parameters) && (variadic || extra.is_empty())
     }
 
     /// Checks that the call has the type of what it calls.

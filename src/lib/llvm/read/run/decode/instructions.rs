@@ -142,6 +142,7 @@ impl Decoder<'_> {
             to,
             arguments: Vec::new(),
             argument_types: Vec::new(),
+            fixed_count: arguments.iter().filter(|argument| !argument.variadic).count(),
             returns,
             frame_size: self.frame.size as u32,
         });

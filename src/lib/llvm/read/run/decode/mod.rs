@@ -57,7 +57,14 @@ fn call_main(module: &Module, arguments: [Value; 3], code: &mut Code) -> Result<
     let first = code.constants.len();
     code.constants.extend(arguments);
     let arguments = (first..).map(Source::constant).take(argument_types.len()).collect();
-    let call = Call { to: 0, arguments, argument_types, returns: main.returns, frame_size: 1 };
+    let call = Call {
+        to: 0,
+        arguments,
+        fixed_count: argument_types.len(),
+        argument_types,
+        returns: main.returns,
+        frame_size: 1,
+    };
     let status = if main.returns == TypeId::VOID { ZERO } else { Source::register(0) };
     code.ops.extend([Op::Call(id, Box::new(call)), Op::Exit(status)]);
     code.lines.extend([main.line; 2]);

@@ -138,6 +138,8 @@ fn bad_control_flow_is_undefined() {
     assert_undefined("call void @strict(i16 0)", "`@strict` is called with the wrong types");
     assert_undefined("%f = freeze ptr @promise call i16 %f(i8 0)", "`@promise` is called with the wrong types");
     assert_undefined("call ptr @malloc(i32 1)", "`@malloc` is called with the wrong types");
+    assert_undefined("call i32 @printf(ptr @constant, i32 1)", "`@printf` is called with the wrong types");
+    assert_undefined("call void (i8, ...) @strict(i8 0, i8 0)", "`@strict` is called with the wrong types");
     assert_undefined("call void @constant()", "not to a function");
     assert_undefined("call void null()", "not to a function");
 }

@@ -1,3 +1,5 @@
 //! Tests that run the built tools as a user would.
 
+mod formats;
+mod link;
 mod read_llvm_run;

@@ -4,6 +4,7 @@
 //! fault, and 2 is an error.
 
 mod failure;
+mod imports;
 mod input;
 mod output;
 

@@ -1,5 +1,7 @@
 //! To LLVM text and back.
 
+#[cfg(test)]
+mod agreement;
 mod emit;
 pub mod read;
 

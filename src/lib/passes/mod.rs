@@ -7,6 +7,7 @@
 //! one argument or a jump to no label.
 
 mod dce;
+pub(crate) mod link;
 pub(crate) mod ssa;
 
 pub use ssa::{Form, Placement};

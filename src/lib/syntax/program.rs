@@ -93,6 +93,16 @@ impl Function {
             Code::Label(_) => None,
         })
     }
+
+    pub(crate) fn clear_positions(&mut self) {
+        self.pos = None;
+        for code in &mut self.instrs {
+            match code {
+                Code::Label(label) => label.pos = None,
+                Code::Instruction(instruction) => instruction.pos = None,
+            }
+        }
+    }
 }
 
 /// A parameter of a function.
@@ -237,15 +247,7 @@ pub struct Position {
 impl Program {
     /// Forgets every source position.
     pub fn clear_positions(&mut self) {
-        for function in &mut self.functions {
-            function.pos = None;
-            for code in &mut function.instrs {
-                match code {
-                    Code::Label(label) => label.pos = None,
-                    Code::Instruction(instruction) => instruction.pos = None,
-                }
-            }
-        }
+        self.functions.iter_mut().for_each(Function::clear_positions);
     }
 
     /// The number of instructions in the text; labels are not instructions.

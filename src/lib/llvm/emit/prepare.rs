@@ -3,6 +3,7 @@
 
 use crate::analysis::{Signatures, VarTypes, infer_types, signatures, static_types};
 use crate::ir::{FuncId, Function, Immediate, Module, Op};
+use crate::passes::{Placement, ssa};
 use crate::syntax::{Error, Program, Type};
 
 pub struct Prepared {
@@ -45,9 +46,7 @@ fn settle_types(function: &mut Function, signatures: &Signatures) -> Result<(), 
         return Ok(());
     }
     let declares_any = function.assignments().any(|(_, ty)| ty == Some(&Type::Any));
-    if function.speculates() {
-        return Err(function.error("speculation is not supported"));
-    }
+    ssa::construct(function, signatures, Placement::Pruned)?;
     infer_types(function, signatures);
     match function.phis().find(|phi| phi.ty == Some(Type::Any) && !declares_any) {
         Some(phi) => {

@@ -3,8 +3,8 @@
 //! Everything is numbered densely and keeps its name, without the `%` or `@`. An unnamed value or
 //! block has its number as its name, so `%5` and `%"5"` are different values with one name.
 //!
-//! What cannot change the result of a correct program is
-//! dropped: most attributes, metadata, debug records and calls to the debug intrinsics.
+//! What cannot change the result of a correct program is dropped: most attributes, metadata, debug
+//! records and calls to the debug intrinsics.
 
 use compact_str::CompactString;
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -29,9 +29,24 @@ fn interpret(program: &Program, args: &[&str]) -> Observed {
     (String::from_utf8(stdout).expect("the output is text"), status)
 }
 
+/// The same under LLVM itself, with the system's libc.
+fn run_lli(text: &str, args: &[&str]) -> Observed {
+    let output =
+        assert_cmd::Command::new("lli-19").arg("-").args(args).write_stdin(text).output().expect("lli-19 runs");
+    let status = output.status.code().expect("no signal ends it") as u8;
+    (String::from_utf8(output.stdout).expect("the output is text"), status)
+}
+
+type Runner = fn(&str, &[&str]) -> Observed;
+
 #[track_caller]
 fn agreed(program: &Program, args: &[&str]) -> Observed {
-    let observed = run_module(&emit(program).expect("the program is statically typed"), args);
+    agreed_under(run_module, program, args)
+}
+
+#[track_caller]
+fn agreed_under(run: Runner, program: &Program, args: &[&str]) -> Observed {
+    let observed = run(&emit(program).expect("the program is statically typed"), args);
     assert_eq!(observed, interpret(program, args), "on {args:?}");
     observed
 }
@@ -114,6 +129,17 @@ fn only_a_real_region_must_be_freed() {
 
 #[test]
 fn arguments_are_read_as_the_interpreter_reads_them() {
+    check_arguments(run_module);
+}
+
+#[test]
+#[ignore = "needs lli-19"]
+fn llvm_and_libc_agree_on_arguments_and_names() {
+    check_arguments(run_lli);
+    check_names(run_lli);
+}
+
+fn check_arguments(run: Runner) {
     let numbers = "0|-0|+7|007|1e6|5.0|5.5|.5|5.|.|-|+|--1||1 | 1|\t1|1x|1e|1e+|1E3|1_0|0x10|0X1p3|nan|-NaN|nan(1)|inf|\
                    -Infinity|infinit|1e999|1e-999|9007199254740991.0|9007199254740992.0|9007199254740993|\
                    9223372036854775807|9223372036854775808|-9223372036854775808|-9223372036854775809|\
@@ -122,7 +148,7 @@ fn arguments_are_read_as_the_interpreter_reads_them() {
         [("int", numbers), ("float", numbers), ("bool", "true|false|True|1|"), ("char", "a|é|€|😀||ab|éa|abcde")]
     {
         let program = parse(&format!("@main(x: {ty}) {{ print x; }}"));
-        let statuses: Vec<u8> = texts.split('|').map(|text| agreed(&program, &[text]).1).collect();
+        let statuses: Vec<u8> = texts.split('|').map(|text| agreed_under(run, &program, &[text]).1).collect();
         assert!(statuses.contains(&0) && statuses.contains(&2));
         assert_eq!(agreed(&program, &[]), failed(""));
         assert_eq!(agreed(&program, &["1", "1"]), failed(""));
@@ -174,6 +200,10 @@ fn only_the_first_call_of_main_may_end_without_its_value() {
 
 #[test]
 fn any_name_stays_text_and_keeps_its_identity() {
+    check_names(run_module);
+}
+
+fn check_names(run: Runner) {
     let long = "n".repeat(2000);
     let names = ["", "_", "0", "a\0", "a_", "\"\n}\\22 %s", "é", "entry", "fail", &long, &format!("{long}2")];
     let number = |name: &str, value| serde_json::json!({"op": "const", "dest": name, "type": "int", "value": value});
@@ -190,7 +220,7 @@ fn any_name_stays_text_and_keeps_its_identity() {
     body.push(serde_json::json!({"op": "print", "args": names}));
     functions.push(serde_json::json!({"name": "main", "args": [{"name": "c", "type": "bool"}], "instrs": body}));
     let program = Program::from_json(&serde_json::json!({ "functions": functions }).to_string()).unwrap();
-    assert_eq!(agreed(&program, &["true"]), printed("0 1 2 3 4 5 6 7 8 9 10\n"));
+    assert_eq!(agreed_under(run, &program, &["true"]), printed("0 1 2 3 4 5 6 7 8 9 10\n"));
 }
 
 #[test]

@@ -22,6 +22,12 @@ use crate::syntax::{Error, Program};
 
 /// Translates a program to the text of a module for LLVM 15 or later.
 ///
+/// ```
+/// let program = brilkit::Program::from_text("@main(n: int) { square: int = mul n n; print square; }")?;
+/// assert!(brilkit::llvm::emit(&program)?.contains("%square = mul i64 %n, %n"));
+/// # Ok::<(), brilkit::Error>(())
+/// ```
+///
 /// # Errors
 /// If the program is not statically typed: it uses `any`, an unknown opcode or type, or breaks a type rule.
 pub fn emit(program: &Program) -> Result<String, Error> {

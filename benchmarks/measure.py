@@ -39,7 +39,7 @@ def measure(command: list[str], stdin: Path, stdout: Path, timeout: float) -> Co
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode != 0:
             errors.seek(0)
-            complaint = errors.readline().decode(errors="replace").strip()
+            complaint = errors.read().decode(errors="replace").strip().partition("\n")[0]
             cause = f"took over {timeout:g} s" if seconds >= timeout else f"ended with {process.returncode}"
             raise Failed(f"`{' '.join(command)}` {cause}. {complaint}")
     return Cost(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))

@@ -12,5 +12,7 @@ pub mod passes;
 
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod difftest;
 
 pub use syntax::{Error, Program};

@@ -7,6 +7,7 @@ mod failure;
 mod imports;
 mod input;
 mod output;
+pub mod testing;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -19,7 +19,7 @@ use super::value::{Kind, Value};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pointer {
     pub(super) handle: u64,
-    pub(super) offset: i64,
+    pub(crate) offset: i64,
 }
 
 impl Pointer {

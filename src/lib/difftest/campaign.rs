@@ -1,0 +1,208 @@
+//! Judges many programs in parallel, until one fails.
+//!
+//! Workers take the programs in order, and those before a failure are always finished. So the failure reported is the
+//! first, however many workers there are.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::run::Run;
+use super::{Case, Fault, FaultKind, Features, Finding, Rejection, Target, Trial, generate};
+use crate::exec::ErrorKind;
+
+/// What to test, and for how long.
+#[derive(Clone)]
+pub struct Campaign {
+    /// At least one.
+    pub targets: Vec<Target>,
+    /// Cases to judge before any is generated, each with where it came from.
+    pub saved: Vec<(String, Case)>,
+    pub features: Features,
+    pub seed: u64,
+    /// Which of the seed's programs to generate.
+    pub programs: Range<u64>,
+    pub duration: Option<Duration>,
+    pub jobs: usize,
+    /// A tier that takes longer than this on one program has hung.
+    pub timeout: Duration,
+    pub stop: Arc<AtomicBool>,
+}
+
+/// What a campaign did. `Display` gives a table.
+#[derive(Default)]
+pub struct Summary {
+    pub programs: u64,
+    /// How many runs ended in each way.
+    pub endings: BTreeMap<&'static str, u64>,
+    /// The name of each target, and how many programs it judged.
+    pub judged: Vec<(String, u64)>,
+    pub elapsed: Duration,
+    pub finding: Option<Finding>,
+}
+
+/// The news of one program.
+struct Report {
+    place: u64,
+    ending: &'static str,
+    was_judged: Vec<bool>,
+    finding: Option<Finding>,
+}
+
+/// A tier at work: on which place in the order, since when, and its index among the targets.
+type Activity = Option<(u64, Instant, usize)>;
+
+struct Shared {
+    campaign: Campaign,
+    started: Instant,
+    next: AtomicU64,
+    end: AtomicU64,
+    activities: Vec<Mutex<Activity>>,
+}
+
+impl Campaign {
+    /// Calls `progress` with the number of programs done. The error is that of a case that cannot be run.
+    pub fn run(self, mut progress: impl FnMut(u64)) -> Result<Summary, String> {
+        let judged = self.targets.iter().map(|target| (target.name().to_string(), 0)).collect();
+        let mut summary = Summary { judged, ..Summary::default() };
+        let count = self.programs.end.saturating_sub(self.programs.start).saturating_add(self.saved.len() as u64);
+        let activities = (0..self.jobs).map(|_| Mutex::new(None)).collect();
+        let (started, next, end) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(count));
+        let shared = Arc::new(Shared { campaign: self, started, next, end, activities });
+
+        // The threads are not joined, since one that hangs cannot be ended.
+        let (sender, receiver) = mpsc::channel();
+        for worker in 0..shared.campaign.jobs {
+            let (shared, sender) = (shared.clone(), sender.clone());
+            let spawned = thread::Builder::new().spawn(move || shared.work(worker, &sender));
+            spawned.map_err(|error| format!("cannot start job {}: {error}", worker + 1))?;
+        }
+        drop(sender);
+
+        let (mut first_failure, mut refusal) = (u64::MAX, None);
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(100)) {
+                Ok(Ok(report)) => {
+                    summary.count(&report);
+                    progress(summary.programs);
+                    if report.finding.is_some() && report.place < first_failure {
+                        (first_failure, summary.finding) = (report.place, report.finding);
+                    }
+                }
+                Ok(Err(message)) => refusal = Some(message),
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if let Some(finding) = shared.find_hang() {
+                shared.campaign.stop.store(true, Ordering::Relaxed);
+                summary.finding.get_or_insert(finding);
+                break;
+            }
+        }
+        summary.elapsed = started.elapsed();
+        refusal.map_or(Ok(summary), Err)
+    }
+
+    /// The case at `place` in the order, where it came from, and its right result.
+    fn trial(&self, place: u64) -> Result<(String, Trial), String> {
+        let (origin, case, max_steps) = match self.saved.get(place as usize) {
+            Some((origin, case)) => (origin.clone(), case.clone(), 100 * Trial::GENERATED_STEPS),
+            None => {
+                let index = self.programs.start + (place - self.saved.len() as u64);
+                let origin = format!("program {index} of seed {}", self.seed);
+                (origin, generate(self.seed, index, self.features), Trial::GENERATED_STEPS)
+            }
+        };
+        match Trial::new(case, self.targets[0].engine(), max_steps) {
+            Ok(trial) => Ok((origin, trial)),
+            Err(error) => Err(format!("cannot run {origin}: {error}")),
+        }
+    }
+}
+
+impl Shared {
+    fn work(&self, worker: usize, reports: &Sender<Result<Report, String>>) {
+        let campaign = &self.campaign;
+        let is_out_of_time = || campaign.duration.is_some_and(|duration| self.started.elapsed() >= duration);
+        while !campaign.stop.load(Ordering::Relaxed) && !is_out_of_time() {
+            let place = self.next.fetch_add(1, Ordering::Relaxed);
+            if place >= self.end.load(Ordering::Relaxed) {
+                return;
+            }
+            let report = campaign.trial(place).map(|(origin, trial)| self.judge(worker, place, origin, trial));
+            if !report.as_ref().is_ok_and(|report| report.finding.is_none()) {
+                self.end.fetch_min(place, Ordering::Relaxed);
+            }
+            if reports.send(report).is_err() {
+                return;
+            }
+        }
+    }
+
+    fn judge(&self, worker: usize, place: u64, origin: String, trial: Trial) -> Report {
+        let mut report = Report { place, ending: ending(&trial.expected), was_judged: Vec::new(), finding: None };
+        let set_activity =
+            |activity| *self.activities[worker].lock().expect("nothing panics while holding it") = activity;
+        for (index, target) in self.campaign.targets.iter().enumerate() {
+            // A command has its own timeout.
+            set_activity(matches!(target, Target::Tier(_)).then(|| (place, Instant::now(), index)));
+            let verdict = target.judge(&trial);
+            report.was_judged.push(!matches!(verdict, Err(Rejection::Skipped)));
+            if let Err(Rejection::Fault(fault)) = verdict {
+                let Trial { case, expected, .. } = trial;
+                report.finding = Some(Finding { case, expected, target: target.clone(), fault, origin });
+                break;
+            }
+        }
+        set_activity(None);
+        report
+    }
+
+    fn find_hang(&self) -> Option<Finding> {
+        let campaign = &self.campaign;
+        let mut activities = self.activities.iter().filter_map(|activity| *activity.lock().ok()?);
+        let (place, _, index) = activities.find(|(_, since, _)| since.elapsed() > campaign.timeout)?;
+        let (origin, Trial { case, expected, .. }) = campaign.trial(place).ok()?;
+        let fault = Fault::new(FaultKind::Timeout, format!("the tier was still running after {:?}", campaign.timeout));
+        Some(Finding { case, expected, target: campaign.targets[index].clone(), fault, origin })
+    }
+}
+
+fn ending(run: &Run) -> &'static str {
+    match run.error() {
+        None if run.status() == 0 => "finished",
+        None => "exited with a status",
+        Some((ErrorKind::Memory, _)) => "made a bad access or free",
+        Some(_) => "failed otherwise",
+    }
+}
+
+impl Summary {
+    fn count(&mut self, report: &Report) {
+        self.programs += 1;
+        *self.endings.entry(report.ending).or_default() += 1;
+        for ((_, judged), was_judged) in self.judged.iter_mut().zip(&report.was_judged) {
+            *judged += u64::from(*was_judged);
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:>9}  tested", "judged")?;
+        for (name, judged) in &self.judged {
+            writeln!(f, "{judged:>9}  {name}{}", if *judged == 0 { "  (judged nothing)" } else { "" })?;
+        }
+        writeln!(f, "{:>9}  ending", "runs")?;
+        self.endings.iter().try_for_each(|(ending, runs)| writeln!(f, "{runs:>9}  {ending}"))?;
+        let seconds = self.elapsed.as_secs_f64();
+        let verdict = if self.finding.is_some() { "found a failure" } else { "no failure" };
+        let (programs, plural) = (self.programs, if self.programs == 1 { "" } else { "s" });
+        write!(f, "{programs} program{plural} in {seconds:.1} s ({:.0} a second): {verdict}", programs as f64 / seconds)
+    }
+}

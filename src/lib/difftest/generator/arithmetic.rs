@@ -1,0 +1,341 @@
+//! Straight-line templates: what folding, value numbering, copy propagation and algebraic rules get wrong.
+
+use super::{Builder, Feature, literals};
+use crate::ir::{Op, Slot};
+use crate::syntax::{Literal, Name, Type};
+
+/// The operations on plain values that cannot fail, by the features that they need.
+const OPERATIONS: &[(&[Feature], &[Op])] = &[
+    (&[], &[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Sub, Op::Mul, Op::Mul, Op::Mul]),
+    (&[], &[Op::Eq, Op::Lt, Op::Le, Op::Gt, Op::Ge, Op::Not, Op::And, Op::Or]),
+    (&[Feature::Float], &[Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FEq, Op::FLt, Op::FLe, Op::FGt, Op::FGe]),
+    (&[Feature::Char], &[Op::CEq, Op::CLt, Op::CLe, Op::CGt, Op::CGe, Op::CharToInt]),
+    (&[Feature::Bits], &[Op::Shl, Op::Shr, Op::LShr, Op::BitAnd, Op::BitOr, Op::BitXor]),
+    (&[Feature::Math], &[Op::Neg, Op::Abs, Op::SMin, Op::SMax]),
+    (&[Feature::Math, Feature::Float], &[Op::FMin, Op::FMax, Op::FSqrt, Op::IntToFloat, Op::FloatToInt]),
+    (&[Feature::Bitcast, Feature::Float], &[Op::BitsToFloat]),
+];
+
+fn any_operation(b: &mut Builder) -> Op {
+    let allowed = OPERATIONS.iter().filter(|(features, _)| features.iter().all(|feature| b.has(*feature)));
+    let ops: Vec<Op> = allowed.flat_map(|(_, ops)| *ops).copied().collect();
+    b.random.pick(&ops)
+}
+
+fn plain_type(slot: Slot) -> Type {
+    slot.resolve(None).expect("these operations have fixed types")
+}
+
+fn operand_types(op: Op) -> Vec<Type> {
+    op.info().operands.unwrap_or_default().iter().copied().map(plain_type).collect()
+}
+
+fn apply(b: &mut Builder, op: Op, args: &[Name]) -> Name {
+    let ty = plain_type(op.info().result.expect("these operations have results"));
+    let dest = b.compute(&ty, op.name(), &args.iter().collect::<Vec<_>>());
+    b.remember_expression();
+    dest
+}
+
+/// Prints the values now, before anything overwrites them, or leaves them to chance.
+pub(super) fn show(b: &mut Builder, names: &[&Name]) {
+    if !b.is_quiet && b.random.chance(60) {
+        b.effect("print", names);
+    }
+}
+
+pub(super) fn operation(b: &mut Builder) {
+    let op = any_operation(b);
+    let args: Vec<Name> = operand_types(op).iter().map(|ty| b.operand(ty)).collect();
+    apply(b, op, &args);
+}
+
+pub(super) fn constant(b: &mut Builder) {
+    let ty = b.scalar_type();
+    let dest = b.destination(&ty);
+    b.assign_literal(&dest, &ty);
+}
+
+pub(super) fn print(b: &mut Builder) {
+    if b.is_quiet {
+        return;
+    }
+    let mut args = Vec::new();
+    for _ in 0..b.random.pick(&[1, 1, 1, 1, 1, 2, 2, 2, 3, 6, 0]) {
+        let ty = b.scalar_type();
+        args.push(b.operand(&ty));
+    }
+    b.effect("print", &args.iter().collect::<Vec<_>>());
+}
+
+/// An earlier expression again. Its operands may be swapped, or have been overwritten since.
+pub(super) fn repeated_expression(b: &mut Builder) {
+    if b.random.chance(50) {
+        operation(b);
+    }
+    let Some(earlier) = b.random.pick_recent(&b.expressions) else { return };
+    let op = Op::named(&earlier.op).expect("only known operations are remembered");
+    let (mut args, types) = (earlier.args, operand_types(op));
+    if !args.iter().zip(&types).all(|(arg, ty)| b.variable_mut(arg).is_some_and(|variable| variable.ty == *ty)) {
+        return;
+    }
+    if b.random.chance(50) {
+        args.reverse();
+    }
+    let again = apply(b, op, &args);
+    show(b, &[&again]);
+}
+
+pub(super) fn copy(b: &mut Builder) {
+    let ty = b.scalar_type();
+    let source = b.operand(&ty);
+    b.compute(&ty, "id", &[&source]);
+}
+
+/// A copy that is read after its source has changed.
+pub(super) fn overwritten_copy(b: &mut Builder) {
+    let ty = b.scalar_type();
+    let source = b.accumulator(&ty);
+    let copy = b.temporary(&ty, "id", &[&source]);
+    if ty == Type::Int && b.random.chance(50) {
+        let step = b.operand(&ty);
+        b.assign(&source, &ty, "add", &[&source, &step]);
+    } else {
+        b.assign_literal(&source, &ty);
+    }
+    show(b, &[&copy, &source]);
+}
+
+/// Swaps or rotates variables. In a loop, this becomes phis that depend on each other in a cycle.
+pub(super) fn rotation(b: &mut Builder) {
+    let ty = b.scalar_type();
+    let mut ring: Vec<Name> =
+        b.scope.iter().filter(|each| each.is_assignable && each.ty == ty).map(|each| each.name.clone()).collect();
+    ring.truncate(b.random.between(2, 4) as usize);
+    b.random.shuffle(&mut ring);
+    if let [first, .., last] = &ring[..] {
+        let saved = b.temporary(&ty, "id", &[first]);
+        ring.windows(2).for_each(|pair| b.assign(&pair[0], &ty, "id", &[&pair[1]]));
+        b.assign(last, &ty, "id", &[&saved]);
+    }
+}
+
+fn nonzero(b: &mut Builder) -> Name {
+    if b.random.chance(30) {
+        let value = b.operand(&Type::Int);
+        let even = b.with_constant("mul", &value, 2);
+        return b.with_constant("add", &even, -1);
+    }
+    let value = literals::integer(b.random, b.plan.features);
+    b.integer(if value == 0 { -1 } else { value })
+}
+
+pub(super) fn division(b: &mut Builder) {
+    let dividend = b.operand(&Type::Int);
+    if b.takes_risk() {
+        let divisor = if b.random.chance(40) { b.integer(0) } else { b.operand(&Type::Int) };
+        b.compute(&Type::Int, "div", &[&dividend, &divisor]);
+    } else if b.random.chance(30) {
+        // Only the branch makes it safe, so it must not be hoisted.
+        let (divisor, quotient) = (b.operand(&Type::Int), b.accumulator(&Type::Int));
+        let is_zero = b.with_constant("eq", &divisor, 0);
+        b.when(&is_zero, false, |b| b.assign(&quotient, &Type::Int, "div", &[&dividend, &divisor]));
+    } else {
+        let dividend = if b.random.chance(25) { nonzero(b) } else { dividend };
+        let divisor = nonzero(b);
+        let quotient = b.compute(&Type::Int, "div", &[&dividend, &divisor]);
+        show(b, &[&quotient]);
+    }
+}
+
+pub(super) fn division_both_ways(b: &mut Builder) {
+    let (left, right) = (nonzero(b), nonzero(b));
+    let one_way = b.temporary(&Type::Int, "div", &[&left, &right]);
+    let other_way = b.compute(&Type::Int, "div", &[&right, &left]);
+    show(b, &[&one_way, &other_way]);
+}
+
+fn power_of_two(b: &mut Builder) -> i64 {
+    let most = b.random.pick(&[3, 3, 3, 6, 63]);
+    let power = 1_i64 << b.random.between(0, most);
+    if b.random.chance(12) { power.wrapping_neg() } else { power }
+}
+
+/// An integer that is often, but not always, a provable multiple of a power of two.
+fn multiple(b: &mut Builder) -> Name {
+    let value = b.operand(&Type::Int);
+    if b.random.chance(25) {
+        return value;
+    }
+    let factor = power_of_two(b).wrapping_mul(b.random.pick(&[1, 1, 1, 3]));
+    let product = b.with_constant("mul", &value, factor);
+    let offset = power_of_two(b);
+    if b.random.chance(25) { b.with_constant("add", &product, offset) } else { product }
+}
+
+/// Division, remainders and comparisons that simplify only for the right multiples, signs and sizes.
+pub(super) fn power_of_two_idiom(b: &mut Builder) {
+    let (value, power) = (multiple(b), power_of_two(b));
+    let result = match b.random.below(6) {
+        0 => b.with_constant("div", &value, power),
+        1 => b.remainder(&value, power),
+        2 => {
+            let quotient = b.with_constant("div", &value, power);
+            let factor = if b.random.chance(70) { power } else { power_of_two(b) };
+            b.with_constant("mul", &quotient, factor)
+        }
+        3 => {
+            let remainder = b.remainder(&value, power);
+            b.with_constant("eq", &remainder, 0)
+        }
+        4 => {
+            let other = b.random.pick(&[0, 1, power]);
+            b.with_constant("eq", &value, other)
+        }
+        _ => {
+            let other = multiple(b);
+            let op = b.random.pick(&["add", "sub", "mul"]);
+            let combined = b.temporary(&Type::Int, op, &[&value, &other]);
+            b.remainder(&combined, power)
+        }
+    };
+    show(b, &[&result]);
+}
+
+/// Shifts by amounts that may be zero or oversized, and masks of their low bits.
+pub(super) fn shift_idiom(b: &mut Builder) {
+    let value = multiple(b);
+    let amount = match b.random.pick(&[None, None, Some(0), Some(1), Some(2), Some(3), Some(63), Some(64), Some(-1)]) {
+        Some(amount) => b.integer(amount),
+        None => multiple(b),
+    };
+    let mut result = value;
+    for _ in 0..b.random.between(1, 2) {
+        let op = b.random.pick(&["shl", "shl", "shr", "lshr", "bitor", "bitxor"]);
+        result = b.temporary(&Type::Int, op, &[&result, &amount]);
+    }
+    let power = power_of_two(b);
+    result = match b.random.below(4) {
+        0 => b.with_constant("bitand", &result, power.wrapping_sub(1)),
+        1 => b.with_constant("bitand", &result, power.wrapping_neg()),
+        2 => b.remainder(&result, power),
+        _ => result,
+    };
+    show(b, &[&result]);
+}
+
+/// `x - x`, `x * 0`, `x + 0.0` and their like: laws for integers that floats do not all obey.
+pub(super) fn identity(b: &mut Builder) {
+    let op = any_operation(b);
+    let types = operand_types(op);
+    let ty = &types[0];
+    let value = if *ty == Type::Float && b.random.chance(50) { special_float(b) } else { b.operand(ty) };
+    let other = match ty {
+        _ if b.random.chance(35) => value.clone(),
+        Type::Int => {
+            let neutral = b.random.between(-1, 2);
+            b.integer(neutral)
+        }
+        Type::Float => {
+            let neutral = b.random.pick(&[0.0, 0.0, -0.0, 1.0, -1.0, 2.0]);
+            b.literal(ty, Literal::Float(neutral))
+        }
+        _ => fresh_constant(b, ty),
+    };
+    let mut args = [value, other];
+    b.random.shuffle(&mut args[..types.len()]);
+    let mut result = apply(b, op, &args[..types.len()]);
+    if op.info().result == Some(Slot::Bool) && b.random.chance(30) {
+        result = apply(b, Op::Not, &[result]);
+    }
+    show(b, &[&result]);
+}
+
+fn fresh_constant(b: &mut Builder, ty: &Type) -> Name {
+    let value = literals::literal(b.random, b.plan.features, ty);
+    b.literal(ty, value)
+}
+
+/// Something for a folder to compute, which may overflow.
+pub(super) fn constant_expression(b: &mut Builder) {
+    let op = any_operation(b);
+    let args: Vec<Name> = operand_types(op).iter().map(|ty| fresh_constant(b, ty)).collect();
+    let result = apply(b, op, &args);
+    show(b, &[&result]);
+}
+
+/// `(x + 1) + 2`, `(x + y) - y` and `x + 1 > x`, which invite reassociation.
+pub(super) fn chain_of_constants(b: &mut Builder) {
+    let (ty, ops, comparisons) = match b.scalar_type() {
+        Type::Float => (Type::Float, ["fadd", "fsub", "fmul", "fdiv"], ["flt", "fge", "feq"]),
+        _ => (Type::Int, ["add", "sub", "mul", "add"], ["lt", "ge", "eq"]),
+    };
+    let start = b.operand(&ty);
+    let mut other = if b.random.chance(50) { b.operand(&ty) } else { fresh_constant(b, &ty) };
+    let mut result = start.clone();
+    for _ in 0..b.random.between(1, 3) {
+        let (op, mut args) = (b.random.pick(&ops), [&result, &other]);
+        if b.random.chance(25) {
+            args.reverse();
+        }
+        result = b.temporary(&ty, op, &args);
+        if b.random.chance(50) {
+            other = fresh_constant(b, &ty);
+        }
+    }
+    if b.random.chance(30) {
+        let (op, against) = (b.random.pick(&comparisons), b.random.pick(&[&start, &other]));
+        result = b.temporary(&Type::Bool, op, &[&result, against]);
+    }
+    show(b, &[&result]);
+}
+
+/// NaN, an infinity or a negative zero.
+fn special_float(b: &mut Builder) -> Name {
+    let (dividend, divisor) = b.random.pick(&[(0.0, 0.0), (0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0)]);
+    let [dividend, divisor] = [dividend, divisor].map(|value| b.literal(&Type::Float, Literal::Float(value)));
+    b.compute(&Type::Float, "fdiv", &[&dividend, &divisor])
+}
+
+pub(super) fn extreme_value(b: &mut Builder) {
+    if b.scalar_type() == Type::Float {
+        special_float(b);
+        return;
+    }
+    let value = b.random.pick(&[i64::MIN, i64::MIN, i64::MAX, i64::MIN + 1, 1 << 62]);
+    let (op, other) = b.random.pick(&[("div", -1), ("mul", -1), ("add", 1), ("sub", 1), ("mul", 2), ("div", 2)]);
+    let (value, other) = (b.integer(value), b.integer(other));
+    let result = b.compute(&Type::Int, op, &[&value, &other]);
+    show(b, &[&result]);
+}
+
+pub(super) fn select(b: &mut Builder) {
+    let (ty, condition) = (b.scalar_type(), b.condition());
+    let (if_true, if_false) = (b.operand(&ty), b.operand(&ty));
+    b.compute(&ty, "select", &[&condition, &if_true, &if_false]);
+}
+
+pub(super) fn character(b: &mut Builder) {
+    let code_point = if b.takes_risk() {
+        let invalid = b.random.pick(&[-1, 0xd800, 0xdfff, 0x11_0000, (1 << 32) + 65]);
+        if b.random.chance(50) { b.integer(invalid) } else { b.operand(&Type::Int) }
+    } else {
+        let (offset, base) = (b.bounded(15), b.random.pick(&[0, 65, 0x78, 0x7f8, 0xd7f0, 0xe000, 0xfff8, 0x10_fff0]));
+        b.with_constant("add", &offset, base)
+    };
+    b.compute(&Type::Char, "int2char", &[&code_point]);
+}
+
+/// The bits of a NaN are unspecified, so only those of other floats are taken.
+pub(super) fn bits_of_float(b: &mut Builder) {
+    if b.has(Feature::Float) {
+        let (value, bits) = (b.operand(&Type::Float), b.accumulator(&Type::Int));
+        let is_number = b.temporary(&Type::Bool, "feq", &[&value, &value]);
+        b.when(&is_number, true, |b| b.assign(&bits, &Type::Int, "float2bits", &[&value]));
+    }
+}
+
+pub(super) fn put_byte(b: &mut Builder) {
+    let value = b.operand(&Type::Int);
+    b.effect("putbyte", &[&value]);
+}

@@ -1,0 +1,232 @@
+//! Shrinks a case while it stays interesting.
+//!
+//! Each strategy in `edits` proposes small changes, and a change is kept if the result is smaller, still well formed
+//! and still interesting. Only that last question may be slow, as it runs the user's command, so it is asked last and
+//! never twice. The values seen in a run let an instruction be replaced by its result, which cuts away all that led
+//! up to it without changing what follows.
+
+mod cleanup;
+mod edits;
+mod inline;
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use self::edits::{STRATEGIES, Strategy};
+use super::command::Unfinished;
+use super::observe::Observations;
+use super::oracle::excerpt;
+use super::{Case, FaultKind, Finding, Rejection, Shell, Target, Trial};
+use crate::analysis::check;
+use crate::syntax::{Code, Literal};
+
+/// The limits on a reduction.
+#[derive(Clone)]
+pub struct Reduction {
+    /// The limit on a run of the original.
+    pub max_steps: u64,
+    pub duration: Option<Duration>,
+    /// Whether to end by giving everything a short name.
+    pub renames: bool,
+    /// Once set, the reduction ends with the smallest so far. It must be the flag that the user's command watches.
+    pub stop: Arc<AtomicBool>,
+}
+
+/// Shrinks a failure, keeping its kind. `progress` hears of each smaller one.
+pub fn reduce_failure(finding: Finding, limits: &Reduction, progress: impl FnMut(&Finding)) -> Finding {
+    if finding.fault.kind == FaultKind::Timeout && matches!(finding.target, Target::Tier(_)) {
+        // Nothing could end the next hang either.
+        return finding;
+    }
+    let original = finding.clone();
+    let judge = move |case: &Case, max_steps| {
+        let trial = Trial::new(case.clone(), original.target.engine(), max_steps).ok()?;
+        // A pass that is careless of errors has another bug than the one that we are after.
+        if trial.expected.error().is_some() && original.expected.error().is_none() {
+            return None;
+        }
+        let Err(Rejection::Fault(fault)) = original.target.judge(&trial) else { return None };
+        let (target, origin) = (original.target.clone(), original.origin.clone());
+        fault.resembles(&original.fault).then_some(Finding {
+            case: trial.case,
+            expected: trial.expected,
+            target,
+            fault,
+            origin,
+        })
+    };
+    supervise(finding.case.clone(), limits, judge, progress).unwrap_or(finding)
+}
+
+/// Shrinks a case for as long as `test` succeeds on it. The error says why it does not succeed to begin with.
+pub fn reduce_while_passing(
+    case: Case,
+    test: Shell,
+    limits: &Reduction,
+    progress: impl FnMut(&Case),
+) -> Result<Case, String> {
+    match test.run(&case, case.program.to_json()) {
+        Ok(finished) if finished.status.success() => {}
+        Ok(finished) => return Err(format!("it ended with {}{}", finished.status, excerpt(&finished.stderr))),
+        Err(Unfinished::TimedOut) => return Err(format!("it was still running after {:?} (--timeout)", test.timeout)),
+        Err(Unfinished::Stopped) => return Ok(case),
+        Err(Unfinished::Broken(error)) => return Err(format!("cannot run `sh`: {error}")),
+    }
+    // A program that runs must go on running, and one that succeeds must go on succeeding.
+    let health =
+        |case: &Case, max_steps| Trial::new(case.clone(), None, max_steps).ok().map(|it| it.expected.error().is_none());
+    let original_health = health(&case, limits.max_steps);
+    let judge = move |case: &Case, max_steps| {
+        let is_healthy = original_health.is_none() || health(case, max_steps) >= original_health;
+        let passes = || test.run(case, case.program.to_json()).is_ok_and(|finished| finished.status.success());
+        (is_healthy && passes()).then(|| case.clone())
+    };
+    Ok(supervise(case.clone(), limits, judge, progress).unwrap_or(case))
+}
+
+/// Reduces on another thread, so that an answer comes in time even if a candidate hangs there. `judge` is given a
+/// candidate and a limit on its steps, and gives evidence if it is interesting. The result is the last evidence.
+fn supervise<T: Send + 'static>(
+    case: Case,
+    limits: &Reduction,
+    judge: impl Fn(&Case, u64) -> Option<T> + Send + 'static,
+    mut progress: impl FnMut(&T),
+) -> Option<T> {
+    /// Long enough for a running command to be killed.
+    const GRACE: Duration = Duration::from_secs(1);
+    let (sender, receiver) = mpsc::channel();
+    let own_limits = limits.clone();
+    thread::spawn(move || {
+        let is_interesting =
+            |case: &Case, steps| judge(case, steps).is_some_and(|evidence| sender.send(evidence).is_ok());
+        Reducer::new(case, &own_limits, &is_interesting).run();
+    });
+    let (started, mut stopped, mut last) = (Instant::now(), None, None);
+    while stopped.is_none_or(|since: Instant| since.elapsed() < GRACE) {
+        if limits.duration.is_some_and(|duration| started.elapsed() >= duration) {
+            limits.stop.store(true, Ordering::Relaxed);
+        }
+        stopped = stopped.or(limits.stop.load(Ordering::Relaxed).then(Instant::now));
+        match receiver.recv_timeout(Duration::from_millis(50)) {
+            Ok(evidence) => progress(last.insert(evidence)),
+            Err(RecvTimeoutError::Disconnected) => break,
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+    }
+    last
+}
+
+struct Reducer<'a> {
+    best: Case,
+    observed: Observations,
+    /// How many faults the checker finds in `best`, and whether it warns. No candidate may be worse.
+    faults: usize,
+    has_warnings: bool,
+    tried: FxHashSet<u64>,
+    limits: &'a Reduction,
+    is_interesting: &'a dyn Fn(&Case, u64) -> bool,
+}
+
+impl<'a> Reducer<'a> {
+    fn new(best: Case, limits: &'a Reduction, is_interesting: &'a dyn Fn(&Case, u64) -> bool) -> Self {
+        let (observed, findings) = (Observations::of(&best, limits.max_steps), check(&best.program));
+        let (faults, has_warnings) = (findings.faults.len(), !findings.warnings.is_empty());
+        Self { best, observed, faults, has_warnings, tried: FxHashSet::default(), limits, is_interesting }
+    }
+
+    fn run(mut self) {
+        // Sweeping up after each edit saves many steps, but the failure may need what it would sweep away.
+        while self.round(true) || self.round(false) {}
+        if self.limits.renames {
+            let mut renamed = self.best.clone();
+            cleanup::rename(&mut renamed.program);
+            self.consider(renamed);
+        }
+    }
+
+    /// Tries every strategy, and says whether any helped.
+    fn round(&mut self, may_sweep: bool) -> bool {
+        let before = size(&self.best);
+        for strategy in STRATEGIES {
+            let mut swept = self.best.clone();
+            cleanup::sweep(&mut swept.program);
+            let sweeps = (swept == self.best || self.consider(swept)) && may_sweep;
+            self.exhaust(*strategy, sweeps);
+        }
+        size(&self.best) < before
+    }
+
+    fn exhaust(&mut self, strategy: Strategy, sweeps: bool) {
+        let mut edits = strategy(&self.best, &self.observed);
+        let mut next = 0;
+        while next < edits.len() && !self.limits.stop.load(Ordering::Relaxed) {
+            let mut candidate = self.best.clone();
+            edits[next](&mut candidate);
+            cleanup::repair(&mut candidate.program, &self.best.program);
+            if sweeps {
+                cleanup::sweep(&mut candidate.program);
+            }
+            if size(&candidate) < size(&self.best) && self.consider(candidate) {
+                // The edits before this place have just failed, so carry on from the same share of the new list.
+                let old_count = edits.len();
+                edits = strategy(&self.best, &self.observed);
+                next = next * edits.len() / old_count;
+            } else {
+                next += 1;
+            }
+        }
+    }
+
+    /// Makes the candidate the best, if it is valid and interesting.
+    fn consider(&mut self, candidate: Case) -> bool {
+        if self.limits.stop.load(Ordering::Relaxed) || !self.tried.insert(FxBuildHasher.hash_one(candidate.to_string()))
+        {
+            return false;
+        }
+        let findings = check(&candidate.program);
+        let (faults, has_warnings) = (findings.faults.len(), !findings.warnings.is_empty());
+        if faults > self.faults || (has_warnings && !self.has_warnings) {
+            return false;
+        }
+        let max_steps = self.observed.steps.saturating_add(1000).min(self.limits.max_steps);
+        let observe = || Observations::of(&candidate, max_steps);
+        let takes_bits =
+            candidate.program.functions.iter().flat_map(|it| it.instructions()).any(|it| it.op == "float2bits");
+        if (takes_bits && !self.observed.took_bits_of_nan && observe().took_bits_of_nan)
+            || !(self.is_interesting)(&candidate, max_steps)
+        {
+            return false;
+        }
+        (self.observed, self.faults, self.has_warnings) = (observe(), faults, has_warnings);
+        self.best = candidate;
+        true
+    }
+}
+
+/// What the reducer lowers, most important first. Every step lowers it, so reduction ends.
+fn size(case: &Case) -> [usize; 5] {
+    let functions = &case.program.functions;
+    let (mut lines, mut operands, mut digits) = (0, 0, case.args.iter().map(|arg| intricacy(arg)).sum());
+    for function in functions {
+        lines += function.instrs.len();
+        operands += function.args.len() + usize::from(function.return_type.is_some());
+        for code in &function.instrs {
+            if let Code::Instruction(instruction) = code {
+                operands += instruction.args.len() + instruction.labels.len() + usize::from(instruction.op != "const");
+                digits += instruction.value.as_ref().map_or(0, |value: &Literal| intricacy(&value.to_string()));
+            }
+        }
+    }
+    [functions.len(), case.program.instruction_count(), lines, operands, digits]
+}
+
+/// How hard a literal is to read: by its length, and then by its digits.
+fn intricacy(literal: &str) -> usize {
+    10 * literal.len() + literal.chars().filter_map(|letter| letter.to_digit(10)).max().unwrap_or(0).min(3) as usize
+}

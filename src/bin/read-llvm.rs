@@ -1,23 +1,37 @@
-//! Reads LLVM text, and runs it.
+//! Reads LLVM text, and lifts it to Bril or runs it.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use brilkit::cli::{self, Failure, Source};
-use brilkit::llvm::read::{self, Limits, Module};
+use brilkit::llvm::read::{self, LiftOptions, Limits, Module};
 use brilkit::syntax::{self, Position};
 
-/// Read, verify and run LLVM text, without LLVM
+/// Turn LLVM text into Bril JSON, or run it, without LLVM
 #[derive(clap::Parser)]
 #[command(
     name = "read-llvm",
     version,
-    after_help = "Example:\n  bril2json < program.bril | emit-llvm | read-llvm --run - 10 -3"
+    after_help = "Examples:
+  clang -O2 -fno-vectorize -fno-slp-vectorize -S -emit-llvm program.c -o - | read-llvm | interp
+  bril2json < program.bril | emit-llvm | read-llvm --run - 10 -3"
 )]
 struct Options {
+    /// Give a C program's `@main` this many `int` parameters, which reach `argv` as text
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "run")]
+    int_args: u8,
+    /// Room for the locals of a C program that have their address taken [default: 16M]
+    #[arg(long, value_name = "SIZE", value_parser = parse_area_size, conflicts_with = "run")]
+    stack_size: Option<u32>,
+    /// Room for what a C program allocates in flat memory [default: 256M]
+    #[arg(long, value_name = "SIZE", value_parser = parse_area_size, conflicts_with = "run")]
+    heap_size: Option<u32>,
+    /// Send what a C program writes to stderr to standard output, instead of dropping it
+    #[arg(long, conflicts_with = "run")]
+    show_stderr: bool,
     /// Run the module's `main` by LLVM's rules; undefined behaviour is an error
-    #[arg(long, required = true)]
+    #[arg(long)]
     run: bool,
     /// Stop the run after this many steps; an LLVM instruction is about one
     #[arg(long, value_name = "N", requires = "run")]
@@ -37,8 +51,23 @@ fn main() -> ExitCode {
     cli::main(|options: Options| {
         let source = Source::read(options.path.as_deref())?;
         let module = read::parse(source.text()).map_err(|error| refusal(&source, error))?;
-        run(&module, &source, options)
+        if options.run { run(&module, &source, options) } else { lift(module, &source, &options) }
     })
+}
+
+fn parse_area_size(text: &str) -> Result<u32, &'static str> {
+    cli::parse_size(text)?.try_into().map_err(|_| "the size must be under 4G")
+}
+
+fn lift(module: Module, source: &Source, options: &Options) -> Result<ExitCode, Failure> {
+    let mut settings = LiftOptions::default();
+    settings.int_args = options.int_args;
+    settings.stack_size = options.stack_size.unwrap_or(settings.stack_size);
+    settings.heap_size = options.heap_size.unwrap_or(settings.heap_size);
+    settings.show_stderr = options.show_stderr;
+    let program = read::lift(&module, settings).map_err(|error| refusal(source, error))?;
+    cli::forget_at_exit(module);
+    cli::write_json(program)
 }
 
 fn run(module: &Module, source: &Source, options: Options) -> Result<ExitCode, Failure> {

@@ -10,7 +10,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::analysis::{Cfg, Dominators, Source, Value, ValueGraph};
 use crate::ir::{Constant, Function, Inst, Op, character};
 
-pub(super) fn eliminate_dead_code(function: &mut Function) {
+pub(crate) fn eliminate_dead_code(function: &mut Function) {
     function.remove_unreachable_blocks();
     let cfg = Cfg::of(function);
     let dominators = Dominators::of(&cfg);

@@ -6,7 +6,7 @@
 //! Each refuses a program with a duplicate label, or with reachable code that is malformed, such as an `add` with
 //! one argument or a jump to no label.
 
-mod dce;
+pub(crate) mod dce;
 pub(crate) mod link;
 pub(crate) mod ssa;
 

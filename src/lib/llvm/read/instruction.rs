@@ -99,7 +99,7 @@ pub enum Operation {
         align: u64,
     },
     /// The result is `base + offset + sum(index * stride)` in bytes. Literal indices are folded
-    /// into `offset`. The others are integers of any width, to be sign-extended.
+    /// into `offset`, unless that would overflow. The others are integers of any width, to be sign-extended.
     GetElementPtr {
         source: TypeId,
         flags: Flags,

@@ -1,13 +1,15 @@
-//! Reads LLVM text: parses it, verifies it and runs it.
+//! Reads LLVM text: parses it, verifies it, and runs it or lifts it to Bril.
 //!
 //! This is a second opinion on the emitter, written from LLVM's language reference. It accepts the
 //! scalar part of the language as versions 15 to 22 print it, and refuses the rest by name.
 
+mod c;
 mod error;
 #[doc(hidden)]
 pub mod instruction;
 #[doc(hidden)]
 pub mod intrinsic;
+mod lift;
 #[doc(hidden)]
 pub mod module;
 mod parse;
@@ -19,6 +21,7 @@ pub mod types;
 mod verify;
 
 pub use error::Error;
+pub use lift::{LiftOptions, lift};
 pub use module::Module;
 pub use run::{Failure, Limits, RunError, run};
 

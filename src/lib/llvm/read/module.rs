@@ -187,6 +187,8 @@ pub struct Parameter {
 pub struct Attributes {
     /// Passing `undef` or poison is undefined behaviour.
     pub noundef: bool,
+    /// The alignment that a pointer is promised to have, or 0.
+    pub align: u64,
     /// The callee gets a pointer to its own copy of a value of this type.
     pub byval: Option<TypeId>,
     /// The pointer is where the callee leaves a result of this type.

@@ -133,7 +133,7 @@ impl<'t> Parser<'t> {
             let word = self.tokens.current.text;
             match word {
                 "noundef" => attributes.noundef = self.tokens.eat("noundef"),
-                "align" => drop(self.alignment()?),
+                "align" => attributes.align = self.alignment()?,
                 "byval" | "sret" => {
                     self.tokens.advance();
                     self.tokens.expect("(")?;

@@ -258,8 +258,8 @@ impl Parser<'_> {
                 Some(_) => return Err(self.tokens.error(start, "only a struct or array can be indexed")),
             };
             let stride = types.size(element);
-            match literal {
-                Some(index) => offset = offset.wrapping_add(index.wrapping_mul(stride as i64)),
+            match literal.and_then(|index| index.checked_mul(stride as i64)) {
+                Some(bytes) => offset = offset.wrapping_add(bytes),
                 None => scaled.push(ScaledIndex { index, stride }),
             }
             reached = Some(element);

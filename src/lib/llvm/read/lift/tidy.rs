@@ -1,0 +1,121 @@
+//! Turns what a builder wrote into code with nothing needless in it.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::analysis::{Cfg, Dominators, Loops, Signatures, UnionFind};
+use crate::ir::{Block, Constant, ENTRY, Function, Inst, Op, Var};
+use crate::passes::ssa::{construct, destruct};
+use crate::passes::{Placement, dce};
+
+/// How far up the dominator tree a constant is moved, before it settles for the entry. This keeps the time linear.
+const MAX_CLIMB: usize = 64;
+
+/// Leaves strict SSA with no copies, no dead code and no `undef`.
+pub fn clean(function: &mut Function) {
+    construct(function, &Signatures::new(), Placement::Pruned).expect("a builder writes no speculation");
+    fold_copies(function);
+    dce::eliminate_dead_code(function);
+    define_the_undefined(function);
+}
+
+pub fn leave_ssa(function: &mut Function) {
+    sink_constants(function);
+    destruct(function);
+    copy_constants_directly(function);
+}
+
+fn fold_copies(function: &mut Function) {
+    let mut sources = UnionFind::default();
+    for copy in function.insts().filter(|inst| inst.op == Op::Id) {
+        copy.dest.into_iter().for_each(|dest| sources.merge(dest, copy.args[0]));
+    }
+    function.blocks.values_mut().for_each(|block| block.body.retain(|inst| inst.op != Op::Id));
+    function.replace_reads(|var| sources.root(var));
+}
+
+/// LLVM may compute with an undefined value and discard the result, where Bril would stop.
+fn define_the_undefined(function: &mut Function) {
+    let mut body = Vec::new();
+    for inst in std::mem::take(&mut function.blocks[ENTRY].body) {
+        let (Op::Undef, Some(dest), Some(ty)) = (inst.op, inst.dest, &inst.ty) else {
+            body.push(inst);
+            continue;
+        };
+        function.vars[dest] = "unset".into();
+        match Constant::zero(ty) {
+            Some(zero) => body.push(Inst::constant(dest, zero)),
+            // Bril's own interpreters have no null.
+            None => {
+                let one = function.vars.push("c1".into());
+                let region = Inst::assign(dest, ty.clone(), Op::Alloc, &[one]);
+                body.extend([Inst::constant(one, Constant::Int(1)), region, Inst::effect(Op::Free, &[dest])]);
+            }
+        }
+    }
+    function.blocks[ENTRY].body = body;
+}
+
+/// Moves each constant from the entry to the latest place that is before all its uses and in no loop.
+fn sink_constants(function: &mut Function) {
+    let mut waiting = SecondaryMap::<Var, Option<Inst>>::new();
+    for constant in function.blocks[ENTRY].body.extract_if(.., |inst| inst.op == Op::Const) {
+        let dest = constant.dest.expect("a constant has a destination");
+        waiting[dest] = Some(constant);
+    }
+    let homes = homes_of(function, |var| waiting[var].is_some());
+    let mut arrivals = SecondaryMap::<Block, Vec<Var>>::new();
+    homes.iter().filter_map(|(var, home)| Some((var, (*home)?))).for_each(|(var, home)| arrivals[home].push(var));
+
+    for (block, data) in function.blocks.iter_mut().filter(|(block, _)| !arrivals[*block].is_empty()) {
+        for inst in std::mem::take(&mut data.body) {
+            let at_home = inst.args.iter().filter(|&&var| homes[var] == Some(block));
+            data.body.extend(at_home.filter_map(|&var| waiting[var].take()));
+            data.body.push(inst);
+        }
+        data.body.extend(arrivals[block].iter().filter_map(|&var| waiting[var].take()));
+    }
+}
+
+fn homes_of(function: &Function, is_constant: impl Fn(Var) -> bool) -> SecondaryMap<Var, Option<Block>> {
+    let cfg = Cfg::of(function);
+    let dominators = Dominators::of(&cfg);
+    let loops = Loops::of(&cfg, &dominators);
+    let mut outside_loops = SecondaryMap::<Block, Block>::new();
+    for &block in dominators.preorder() {
+        let above = dominators.immediate(block).filter(|_| loops.depth(block) > 0);
+        outside_loops[block] = above.map_or(block, |above| outside_loops[above]);
+    }
+
+    let mut homes = SecondaryMap::<Var, Option<Block>>::new();
+    for (block, data) in function.blocks.iter() {
+        let inputs = data.phis.iter().flat_map(|phi| phi.inputs.iter().copied());
+        let args = data.insts().flat_map(|inst| inst.args.iter().map(|&var| (block, var)));
+        for (user, var) in inputs.chain(args).filter(|&(_, var)| is_constant(var)) {
+            let candidates = std::iter::successors(homes[var].or(Some(user)), |&home| dominators.immediate(home));
+            let home = candidates.take(MAX_CLIMB).find(|&home| dominators.dominates(home, user));
+            homes[var] = Some(outside_loops[home.unwrap_or(ENTRY)]);
+        }
+    }
+    homes
+}
+
+/// Leaving SSA copies constants into variables. Assigning them directly often leaves the original unread.
+fn copy_constants_directly(function: &mut Function) {
+    let mut assignments = SecondaryMap::<Var, u32>::new();
+    function.assignments().for_each(|(var, _)| assignments[var] += 1);
+    let mut constants = SecondaryMap::<Var, Option<Constant>>::new();
+    for inst in function.insts() {
+        inst.dest
+            .filter(|&dest| assignments[dest] == 1)
+            .into_iter()
+            .for_each(|dest| constants[dest] = inst.as_constant());
+    }
+    for copy in function.insts_mut().filter(|inst| inst.op == Op::Id) {
+        constants[copy.args[0]].into_iter().for_each(|value| copy.become_constant(value));
+    }
+    let mut read = EntitySet::new();
+    read.extend(function.reads());
+    for block in function.blocks.values_mut() {
+        block.body.retain(|inst| inst.op != Op::Const || inst.dest.is_some_and(|dest| read.contains(dest)));
+    }
+}

@@ -9,6 +9,7 @@ pub mod exec;
 pub mod ir;
 pub mod llvm;
 pub mod passes;
+pub mod report;
 
 #[doc(hidden)]
 pub mod cli;

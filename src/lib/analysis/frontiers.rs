@@ -13,18 +13,19 @@ use crate::ir::Block;
 pub struct Frontiers(Groups<Block, Block>);
 
 impl Frontiers {
-    /// The frontiers by the book. In a nest of loops they can be quadratic in its depth.
-    pub fn exact(cfg: &Cfg, dominators: &Dominators) -> Self {
-        Self::climb(cfg, dominators, false)
+    /// The frontiers by the book. In a nest of loops they can be quadratic in its depth, so this gives up once
+    /// they hold more than `limit` blocks in all.
+    pub fn exact(cfg: &Cfg, dominators: &Dominators, limit: usize) -> Option<Self> {
+        Self::climb(cfg, dominators, false, limit)
     }
 
     /// Smaller sets with the same iterated frontier: a block in a loop lists the loop's header, and leaves it to
     /// the header to list the joins around the loop.
     pub fn for_iteration(cfg: &Cfg, dominators: &Dominators) -> Self {
-        Self::climb(cfg, dominators, true)
+        Self::climb(cfg, dominators, true, usize::MAX).expect("there is no limit")
     }
 
-    fn climb(cfg: &Cfg, dominators: &Dominators, skip_loops: bool) -> Self {
+    fn climb(cfg: &Cfg, dominators: &Dominators, skip_loops: bool, limit: usize) -> Option<Self> {
         let mut pairs = Vec::new();
         let mut latest_join = SecondaryMap::<Block, Option<Block>>::new();
         // A block that strictly dominates this one and is in its frontier.
@@ -46,8 +47,11 @@ impl Frontiers {
                     }
                 }
             }
+            if pairs.len() > limit {
+                return None;
+            }
         }
-        Self(pairs.into())
+        Some(Self(pairs.into()))
     }
 }
 

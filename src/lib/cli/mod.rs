@@ -6,6 +6,7 @@
 mod failure;
 mod imports;
 mod input;
+mod manuals;
 mod output;
 pub mod testing;
 
@@ -27,7 +28,12 @@ pub const ERROR: u8 = 2;
 
 /// Parses the command line, runs the tool and reports its failure, if any.
 pub fn main<Options: clap::Parser>(tool: impl FnOnce(Options) -> Result<ExitCode, Failure>) -> ExitCode {
-    tool(Options::parse()).unwrap_or_else(Failure::report)
+    let mut command = manuals::with_flags(Options::command());
+    if manuals::are_requested() {
+        return manuals::write(command).unwrap_or_else(Failure::report);
+    }
+    let options = Options::from_arg_matches_mut(&mut command.get_matches_mut());
+    tool(options.unwrap_or_else(|error| error.format(&mut command).exit())).unwrap_or_else(Failure::report)
 }
 
 /// Parses the value of an option that is a number of bytes, with an optional suffix K, M or G.

@@ -29,7 +29,7 @@ impl Point {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Nearest {
     /// Whatever was in force on entering the scope.
     Outside,

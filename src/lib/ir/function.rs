@@ -149,6 +149,14 @@ impl Function {
         inputs.chain(self.insts().flat_map(|inst| inst.args.iter().copied()))
     }
 
+    /// The number of instructions, phis included.
+    pub fn size(&self) -> usize {
+        self.blocks
+            .values()
+            .map(|block| block.phis.len() + block.body.len() + usize::from(block.exit.is_counted()))
+            .sum()
+    }
+
     pub fn contains(&self, op: Op) -> bool {
         if op == Op::Phi { self.phis().next().is_some() } else { self.insts().any(|inst| inst.op == op) }
     }

@@ -10,7 +10,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::analysis::{Cfg, Dominators, Source, Value, ValueGraph};
 use crate::ir::{Constant, Function, Inst, Op, character};
 
-pub(crate) fn eliminate_dead_code(function: &mut Function) {
+/// Says how many instructions it deleted from the reachable blocks.
+pub(crate) fn eliminate_dead_code(function: &mut Function) -> usize {
     function.remove_unreachable_blocks();
     let cfg = Cfg::of(function);
     let dominators = Dominators::of(&cfg);
@@ -19,19 +20,21 @@ pub(crate) fn eliminate_dead_code(function: &mut Function) {
     let needed = if function.speculates() {
         needed_by_name(function, &graph)
     } else {
-        let constants = constants(function, &graph, &dominators);
+        let constants = constant_values(function, &graph, &dominators);
         graph.needed_by(graph.values().filter(|&value| {
             let last_operand = graph.inputs(value).last().and_then(|&input| constants[input]);
             graph.instruction(value, function).is_some_and(|inst| is_observable(inst, last_operand))
         }))
     };
 
+    let before = function.size();
     for (block, data) in function.blocks.iter_mut() {
         let mut phis = (0..).map(|index| graph.phi(block, index));
         data.phis.retain(|_| phis.next().is_some_and(|value| needed.contains(value)));
         let mut insts = (0..).map(|index| graph.inst(block, index));
         data.body.retain(|_| insts.next().is_some_and(|value| needed.contains(value)));
     }
+    before - function.size()
 }
 
 /// Whether `inst` matters even if nothing reads its result, given its last operand if that is a constant.
@@ -46,7 +49,7 @@ pub(super) fn is_observable(inst: &Inst, last_operand: Option<Constant>) -> bool
 }
 
 /// The values that are a `const`, or a copy of one.
-fn constants(
+pub(super) fn constant_values(
     function: &Function,
     graph: &ValueGraph,
     dominators: &Dominators,

@@ -6,10 +6,33 @@
 //! Each refuses a program with a duplicate label, or with reachable code that is malformed, such as an `add` with
 //! one argument or a jump to no label.
 
+mod algebra;
+mod aliasing;
+mod branches;
+mod constants;
+mod copies;
 pub(crate) mod dce;
+mod dead_functions;
+mod early;
+mod induction;
+mod inline;
+mod invariants;
+mod layout;
 pub(crate) mod link;
+mod loads;
+mod multiples;
+mod pipeline;
+mod restructure;
+mod rotate;
+mod simplify_cfg;
+mod sink;
 pub(crate) mod ssa;
+mod tail_calls;
+mod tails;
+mod threading;
+mod value_numbering;
 
+pub use pipeline::{Pass, Step, run_passes};
 pub use ssa::{Form, Placement};
 
 use crate::analysis::{Signatures, signatures};
@@ -35,6 +58,14 @@ pub fn dce(program: Program) -> Result<Program, Error> {
         dce::eliminate_dead_code(function);
         Ok(())
     })
+}
+
+/// Makes a program execute fewer instructions, by the [default pipeline](Pass::default_pipeline).
+///
+/// The result is out of SSA, and has no extension opcode that the input did not have. If there is a `main`, the
+/// functions that it never calls are deleted.
+pub fn optimize(program: Program) -> Result<Program, Error> {
+    run_passes(program, &Pass::default_pipeline(), |_| {})
 }
 
 fn each_function(

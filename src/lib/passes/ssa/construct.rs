@@ -29,6 +29,24 @@ pub(crate) fn construct(
     function.remove_unreachable_blocks();
     let saves = speculation::rewrite(function)?;
     let types = VarTypes::of(function, signatures);
+    Ok(rename(function, placement, saves, &types, |function| infer_types(function, signatures)))
+}
+
+/// Restores strict SSA after a pass has copied code, so that some variables are assigned twice.
+pub(crate) fn repair(function: &mut Function) {
+    // Inference has run already, so a new phi is left without a type only if its variable has none or `any`.
+    let keep_dynamic =
+        |function: &mut Function| function.phis_mut().for_each(|phi| _ = phi.ty.get_or_insert(Type::Any));
+    rename(function, Placement::Pruned, EntitySet::new(), &VarTypes::declared(function), keep_dynamic);
+}
+
+fn rename(
+    function: &mut Function,
+    placement: Placement,
+    saves: EntitySet<Var>,
+    types: &VarTypes,
+    complete_types: impl FnOnce(&mut Function),
+) -> usize {
     let cfg = Cfg::of(function);
     let dominators = Dominators::of(&cfg);
     let graph = match placement {
@@ -44,11 +62,11 @@ pub(crate) fn construct(
     // Which stand-in a phi needs depends on its type, which may be known only after renaming.
     let undefined = function.vars.push("undefined".into());
     for block in function.blocks.keys() {
-        renamer.rewrite_phis(function, block, &merges[block], &types, undefined);
-        renamer.rewrite_insts(function, block, &types, &mut stand_ins);
+        renamer.rewrite_phis(function, block, &merges[block], types, undefined);
+        renamer.rewrite_insts(function, block, types, &mut stand_ins);
     }
-    infer_types(function, signatures);
-    Ok(stand_ins.define(function, undefined))
+    complete_types(function);
+    stand_ins.define(function, undefined)
 }
 
 struct Renamer<'a> {

@@ -14,7 +14,7 @@ mod set_get;
 mod speculation;
 mod versions;
 
-pub(crate) use construct::construct;
+pub(crate) use construct::{construct, repair};
 pub(crate) use destruct::destruct;
 
 use crate::analysis::Signatures;

@@ -7,8 +7,9 @@ use super::run::{Captured, Ending, Run};
 use super::{Case, Fault, FaultKind, Rejection, Shell, Trial};
 use crate::analysis::{Findings, check, check_ssa};
 use crate::exec::{Engine, ErrorKind, Options};
+use crate::ir::Op;
 use crate::llvm::{self, read};
-use crate::passes::{Form, Placement, dce, from_ssa, to_ssa};
+use crate::passes::{Form, Pass, Placement, dce, from_ssa, run_passes, to_ssa};
 use crate::syntax::Program;
 
 type Verdict = Result<(), Rejection>;
@@ -37,6 +38,8 @@ pub static TIERS: &[Tier] = &[
     tier("from-ssa", |trial| leave_ssa(trial, input(trial))),
     tier("dce", |trial| transformed(trial, &dce(input(trial))?)),
     tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)),
+    tier("opt", |trial| optimized(trial, &Pass::default_pipeline())),
+    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))),
     tier("llvm-run", |trial| llvm_run(trial, &trial.case.program)),
     tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)),
 ];
@@ -123,6 +126,29 @@ fn through_ssa(trial: &Trial, forms: &[Form], placement: Placement) -> Verdict {
 
 fn leave_ssa(trial: &Trial, program: Program) -> Verdict {
     let program = from_ssa(program)?;
+    lacks(&program, &["phi", "set", "get", "undef"])?;
+    transformed(trial, &program)
+}
+
+/// Runs the checker after each pass that changes anything, and judges the result.
+fn optimized(trial: &Trial, passes: &[&'static Pass]) -> Verdict {
+    let mut verdict = Ok(());
+    let mut has_changed = false;
+    let program = run_passes(input(trial), passes, |step| {
+        if verdict.is_ok() && step.changes() > 0 {
+            has_changed = true;
+            verdict = stays_sound(trial, &step.program(), if step.is_ssa() { check_ssa } else { check });
+        }
+    })?;
+    verdict?;
+    if !has_changed {
+        return Ok(());
+    }
+    let is_extension = |opcode: &&str| Op::named(opcode).is_some_and(|op| op.info().is_extension);
+    let opcodes = program.functions.iter().flat_map(|function| function.instructions()).map(|it| it.op.as_str());
+    if let Some(new) = opcodes.filter(is_extension).find(|it| find_opcode(&trial.case.program, &[it]).is_none()) {
+        return ill_formed(format_args!("the extension opcode `{new}` was added\n{program}"));
+    }
     lacks(&program, &["phi", "set", "get", "undef"])?;
     transformed(trial, &program)
 }

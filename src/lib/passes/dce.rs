@@ -6,9 +6,10 @@
 //! A failure is observable too, so an unused `div` stays unless its divisor is known not to be zero.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, Source, Value, ValueGraph};
-use crate::ir::{Constant, Function, Inst, Op, character};
+use crate::ir::{Constant, Function, Inst, Op, Var, character};
 
 /// Says how many instructions it deleted from the reachable blocks.
 pub(crate) fn eliminate_dead_code(function: &mut Function) -> usize {
@@ -21,10 +22,11 @@ pub(crate) fn eliminate_dead_code(function: &mut Function) -> usize {
         needed_by_name(function, &graph)
     } else {
         let constants = constant_values(function, &graph, &dominators);
-        graph.needed_by(graph.values().filter(|&value| {
+        let observable = graph.values().filter(|&value| {
             let last_operand = graph.inputs(value).last().and_then(|&input| constants[input]);
             graph.instruction(value, function).is_some_and(|inst| is_observable(inst, last_operand))
-        }))
+        });
+        needed_by_value(function, &graph, observable.collect())
     };
 
     let before = function.size();
@@ -64,28 +66,53 @@ pub(super) fn constant_values(
     constants
 }
 
+/// A read that no assignment reaches may be on a path that never runs. A type checker still wants its variable to be
+/// assigned somewhere, so one assignment stays.
+fn needed_by_value(function: &Function, graph: &ValueGraph, mut roots: Vec<Value>) -> EntitySet<Value> {
+    loop {
+        let needed = graph.needed_by(roots.iter().copied());
+        if !needed.contains(Value::UNASSIGNED) {
+            return needed;
+        }
+        let mut lacking = EntitySet::new();
+        needed.iter().for_each(|value| lacking.extend(variables_of(function, graph, value).1));
+        let assigned = |value| variables_of(function, graph, value).0;
+        let params = function.params.iter().map(|param| param.var);
+        needed.iter().filter_map(assigned).chain(params).for_each(|var| _ = lacking.remove(var));
+        let before = roots.len();
+        roots.extend(graph.values().filter(|&value| assigned(value).is_some_and(|var| lacking.remove(var))));
+        if roots.len() == before {
+            return needed;
+        }
+    }
+}
+
+/// What the phi or instruction `value` assigns, and what it reads.
+fn variables_of(function: &Function, graph: &ValueGraph, value: Value) -> (Option<Var>, SmallVec<[Var; 4]>) {
+    if let Source::Phi(block, index) = graph.source(value) {
+        let phi = &function.blocks[block].phis[index as usize];
+        return (Some(phi.dest), phi.inputs.iter().map(|(_, var)| *var).collect());
+    }
+    graph.instruction(value, function).map(|inst| (inst.dest, inst.args.clone())).unwrap_or_default()
+}
+
 /// A failed guard brings back values that the graph takes to be overwritten. So under speculation, to need a
 /// variable is to need every assignment to it.
 fn needed_by_name(function: &Function, graph: &ValueGraph) -> EntitySet<Value> {
-    let mut assignments = SecondaryMap::<_, Vec<Value>>::new();
-    let mut reads = SecondaryMap::<Value, Vec<_>>::new();
+    let mut assignments = SecondaryMap::<Var, Vec<Value>>::new();
     let mut pending = Vec::new();
     for value in graph.values() {
-        if let Source::Phi(block, index) = graph.source(value) {
-            let phi = &function.blocks[block].phis[index as usize];
-            assignments[phi.dest].push(value);
-            reads[value] = phi.inputs.iter().map(|(_, var)| *var).collect();
-        } else if let Some(inst) = graph.instruction(value, function) {
-            // A `get` is needed only if its variable is, so the `set`s of its shadow count as assignments too.
-            inst.dest.or(inst.shadow()).into_iter().for_each(|var| assignments[var].push(value));
-            reads[value] = inst.args.to_vec();
-            pending.extend(is_observable(inst, None).then_some(value));
+        let inst = graph.instruction(value, function);
+        // A `get` is needed only if its variable is, so the `set`s of its shadow count as assignments too.
+        if let Some(var) = variables_of(function, graph, value).0.or(inst.and_then(Inst::shadow)) {
+            assignments[var].push(value);
         }
+        pending.extend(inst.is_some_and(|inst| is_observable(inst, None)).then_some(value));
     }
     let mut needed = EntitySet::new();
     while let Some(value) = pending.pop() {
         if needed.insert(value) {
-            reads[value].iter().for_each(|&var| pending.append(&mut assignments[var]));
+            variables_of(function, graph, value).1.into_iter().for_each(|var| pending.append(&mut assignments[var]));
         }
     }
     needed

@@ -8,7 +8,7 @@ use super::{
     multiples, rotate, simplify_cfg, sink, ssa, tail_calls, tails, threading, value_numbering,
 };
 use crate::analysis::signatures;
-use crate::ir::{Function, Module, Op};
+use crate::ir::{ENTRY, Function, Module, Op};
 use crate::syntax::{Error, Program};
 
 /// One optimisation.
@@ -149,6 +149,10 @@ pub fn run_passes(
     }
     if is_ssa {
         leave_ssa(&mut module);
+    }
+    // `brilirs` crashes on a function with nothing at all in it, and a label costs nothing.
+    for function in module.functions.values_mut().filter(|function| function.size() == 0) {
+        function.blocks[ENTRY].label.get_or_insert("entry".into());
     }
     Ok(module.into_program())
 }

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
+use super::exact::ExactDivisions;
 use super::prepare::Prepared;
 use super::runtime::Runtime;
 use super::spelling::{Scalar, Value, list, return_type};
@@ -29,6 +30,7 @@ pub fn define(prepared: &Prepared, id: FuncId, symbols: &PrimaryMap<FuncId, Valu
         runtime,
         out: Builder::default(),
         variables: classify(function),
+        exact: ExactDivisions::of(function, &prepared.signatures),
         homes: SecondaryMap::new(),
         labels: SecondaryMap::new(),
         shadows: IndexMap::new(),
@@ -54,6 +56,7 @@ pub(super) struct FunctionWriter<'a> {
     pub runtime: &'a mut Runtime,
     pub out: Builder,
     pub variables: SecondaryMap<Var, Variable>,
+    pub exact: ExactDivisions,
     /// Each variable's register, or the address of its slot.
     homes: SecondaryMap<Var, Value>,
     pub labels: SecondaryMap<Block, Value>,

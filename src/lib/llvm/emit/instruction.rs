@@ -100,7 +100,7 @@ impl FunctionWriter<'_> {
             (Op::Select, [condition, a, b]) => format!("select i1 {condition}, {ty} {a}, {ty} {b}"),
             (Op::Not, [a]) => format!("xor i1 {a}, true"),
 
-            (Op::Div, [a, b]) => self.divide(a, b, self.known_integer(inst.args[1])),
+            (Op::Div, [a, b]) => self.divide(a, b, self.known_integer(inst.args[1]), self.exact.contains(inst)),
             (Op::Neg, [a]) => format!("sub i64 0, {a}"),
             (Op::Shl, [a, b]) => format!("shl i64 {a}, {}", self.shift_amount(b, inst.args[1])),
             (Op::Shr, [a, b]) => format!("ashr i64 {a}, {}", self.shift_amount(b, inst.args[1])),
@@ -149,8 +149,8 @@ impl FunctionWriter<'_> {
 
     /// Writes the guards, and returns the instruction that gives the quotient. `sdiv` is undefined for a divisor of
     /// zero, which is an error in Bril, and for the least integer over -1, which wraps.
-    fn divide(&mut self, dividend: &Value, divisor: &Value, known_divisor: Option<i64>) -> String {
-        let sdiv = format!("sdiv i64 {dividend}, {divisor}");
+    fn divide(&mut self, dividend: &Value, divisor: &Value, known_divisor: Option<i64>, is_exact: bool) -> String {
+        let sdiv = format!("sdiv {}i64 {dividend}, {divisor}", if is_exact { "exact " } else { "" });
         let negation = format!("sub i64 0, {dividend}");
         match known_divisor {
             Some(-1) => return negation,

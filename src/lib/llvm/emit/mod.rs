@@ -6,6 +6,7 @@
 
 mod builder;
 mod entry;
+mod exact;
 mod function;
 mod instruction;
 mod prepare;

@@ -10,18 +10,19 @@ pub struct Prepared {
     pub module: Module,
     /// Where the run starts.
     pub main: FuncId,
+    pub signatures: Signatures,
 }
 
 pub fn prepare(program: &Program) -> Result<Prepared, Error> {
     let mut module = Module::from_program(program)?;
     let main = find_main(&module)?;
-    let signatures = signatures(&module);
+    let declared = signatures(&module);
     for id in module.functions.keys() {
-        settle_types(&mut module.functions[id], &signatures)?;
-        static_types(&module, id, &signatures)?;
+        settle_types(&mut module.functions[id], &declared)?;
+        static_types(&module, id, &declared)?;
     }
     separate_calls_of_main(&mut module, main);
-    Ok(Prepared { module, main })
+    Ok(Prepared { signatures: signatures(&module), module, main })
 }
 
 fn find_main(module: &Module) -> Result<FuncId, Error> {

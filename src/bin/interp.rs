@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use brilkit::Program;
+use brilkit::analysis::check;
 use brilkit::cli::{self, Failure, ProgramInput, Source};
 use brilkit::exec::{self, BlockCounts, Engine, ErrorKind, Outcome, RunError};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -30,6 +31,9 @@ struct Options {
     /// Print `total_dyn_inst: N` on standard error after a successful run
     #[arg(short, long)]
     profile: bool,
+    /// Do not run the program: report every fault in it, and exit 2 if there is one
+    #[arg(short, long)]
+    check: bool,
     /// Use this engine, or fail if it cannot take the program [default: the fastest that can]
     #[arg(long, value_name = "NAME", value_parser = engine_parser())]
     engine: Option<Engine>,
@@ -64,6 +68,11 @@ fn engine_parser() -> impl TypedValueParser<Value = Engine> {
 fn main() -> ExitCode {
     cli::main(|options: Options| {
         let (source, program) = ProgramInput { path: options.file.clone(), text: options.text }.read()?;
+        if options.check {
+            let findings = check(&program);
+            cli::report_findings(&source, &findings);
+            return Ok(if findings.faults.is_empty() { ExitCode::SUCCESS } else { cli::ERROR.into() });
+        }
         let mut settings = exec::Options::default();
         settings.engine = options.engine;
         settings.strict = options.strict;

@@ -35,6 +35,11 @@ impl Pointer {
     }
 
     #[inline]
+    pub(super) fn from_words([handle, offset]: [u64; 2]) -> Self {
+        Self { handle, offset: offset as i64 }
+    }
+
+    #[inline]
     pub(super) fn advanced(self, cells: i64) -> Self {
         Self { offset: self.offset.wrapping_add(cells), ..self }
     }
@@ -201,6 +206,34 @@ impl Heap {
         // SAFETY: `cell` has checked the index, and the kind is the region's own.
         unsafe { region.write(index, region.element, value.kind(), value.to_words()) };
         Ok(())
+    }
+
+    /// A load of untagged words. If it fails, [`access_fault`](Self::access_fault) says why.
+    ///
+    /// # Safety
+    /// If the pointer is to a live region, its cells are as wide as those of `kind`.
+    #[inline(always)]
+    pub unsafe fn load_words(&self, pointer: Pointer, kind: Kind) -> Option<[u64; 2]> {
+        let (region, index) = self.cell(pointer)?;
+        // SAFETY: `cell` has checked the index, and the caller vouches for the width.
+        let (tag, words) = unsafe { region.read(index, kind) }?;
+        Some(if kind == Kind::Bool { [u64::from(tag - tag_of(Kind::Bool)), 0] } else { words })
+    }
+
+    /// # Safety
+    /// As for [`load_words`](Self::load_words).
+    #[inline(always)]
+    pub unsafe fn store_words(&mut self, pointer: Pointer, kind: Kind, words: [u64; 2]) -> Option<()> {
+        let (region, index) = self.cell(pointer)?;
+        // SAFETY: `cell` has checked the index, and the caller vouches for the width.
+        unsafe { region.write(index, kind, kind, words) };
+        Some(())
+    }
+
+    /// The start of the table, which `allocate` may move.
+    #[cfg(feature = "jit")]
+    pub fn table(&self) -> *const Region {
+        self.regions.as_ptr()
     }
 }
 

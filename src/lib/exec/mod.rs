@@ -14,9 +14,13 @@
 //! wording of errors, and differ only in how they step through the code.
 
 mod arguments;
+// Part of it serves only the JIT.
+#[cfg_attr(not(feature = "jit"), allow(dead_code, unused_imports))]
+mod bytecode;
 mod error;
 mod heap;
 mod limits;
+mod lowered;
 mod output;
 mod profile;
 mod reference;
@@ -34,9 +38,11 @@ pub use {
     value::Value,
 };
 
-use crate::syntax::{Error, Program};
+use crate::ir::Constant;
+use crate::syntax::Program;
 use error::CallStack;
 use heap::Heap;
+use lowered::TypedProgram;
 use output::Output;
 use trap::Halt;
 
@@ -115,10 +121,18 @@ fn run_on_best_engine(
     options: &Options,
     out: &mut (dyn Write + Send),
 ) -> Result<Outcome, RunError> {
-    match options.engine {
-        None | Some(Engine::Reference) => reference::run(World::new(program, options, out), args, None),
-        Some(_) => Err(RunError::before_running(ErrorKind::Refused, Error::new("this engine is not built in"))),
-    }
+    let world = World::new(program, options, out);
+    let typed = match (options.engine != Some(Engine::Reference)).then(|| TypedProgram::new(program)) {
+        Some(Ok(typed)) => typed,
+        Some(Err(reason)) if options.engine.is_some() => {
+            let refusal = reason.prefixed("only the reference engine can run this program: ");
+            return Err(RunError::before_running(ErrorKind::Refused, refusal));
+        }
+        None | Some(Err(_)) => return reference::run(world, args, None),
+    };
+    let (main, args) = arguments::entry_point(program, args)?;
+    let args: Vec<u64> = args.into_iter().map(Constant::to_bits).collect();
+    bytecode::run(world, &typed, main as u32, &args)
 }
 
 /// Runs on the reference engine, whatever `options` says, and tells `observer` of every step.

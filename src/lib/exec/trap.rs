@@ -3,7 +3,7 @@
 
 use std::io;
 
-use super::limits::MAX_FRAMES;
+use super::limits::{MAX_FRAMES, StackUse};
 use super::value::Kind;
 use super::{ErrorKind, Options};
 use crate::ir::ArithmeticFault;
@@ -23,6 +23,13 @@ pub enum Halt {
     Finished,
     Exit(u8),
     Trap(Trap),
+}
+
+impl Halt {
+    /// A function with a return type has run off its end. Nothing waits for the value of the first call.
+    pub fn without_value(stack: StackUse) -> Self {
+        if stack.depth() == 1 { Self::Finished } else { Trap::MissingReturn.into() }
+    }
 }
 
 impl From<Trap> for Halt {

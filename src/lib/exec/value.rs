@@ -89,7 +89,7 @@ impl Value {
             Kind::Bool => Self::Plain(Constant::Bool(first != 0)),
             Kind::Float => Self::Plain(Constant::Float(f64::from_bits(first))),
             Kind::Char => Self::Plain(Constant::Char(char::from_u32(first as u32).unwrap_or_default())),
-            Kind::Pointer => Self::Pointer(Pointer { handle: first, offset: second as i64 }),
+            Kind::Pointer => Self::Pointer(Pointer::from_words([first, second])),
             Kind::Any => Self::Undef,
         }
     }

@@ -13,8 +13,8 @@ pub(super) fn simplify(routine: &mut Routine) {
     routine.edges().for_each(|(_, target)| entries[target] += 1);
     let mut facts = Facts::new(routine);
     let crossing = crossing_slots(&routine.blocks, slot_count);
-    for index in 0..routine.blocks.len() {
-        if entries[index] != 1 || !routine.blocks[index - 1].targets.contains(&index) {
+    for (index, entries) in entries.into_iter().enumerate() {
+        if entries != 1 || !routine.blocks[index - 1].targets.contains(&index) {
             facts.horizon = facts.clock;
         }
         facts.rewrite(&mut routine.blocks[index], &crossing);

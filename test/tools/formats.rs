@@ -9,10 +9,11 @@ use assert_cmd::Command;
 use serde_json::{Value, json};
 
 /// The tools that turn JSON into JSON.
-const FILTERS: &[&str] = &["to-ssa", "to-ssa --form set-get", "from-ssa", "dce", "bril-link"];
+const FILTERS: &[&str] = &["to-ssa", "to-ssa --form set-get", "from-ssa", "dce", "bril-opt", "bril-link"];
 
 /// The other tools that read JSON, or text with `-t`.
-const READERS: &[&str] = &["bril2txt", "interp", "emit-llvm", "bril-check"];
+const READERS: &[&str] =
+    &["bril2txt", "interp", "emit-llvm", "bril-check", "bril-analyze live", "bril-analyze cfg --dot"];
 
 const TEXT: &str = "# A comment.\n@main {\n  x: int = const 2;\n  e: char = const 'é';\n  jmp .end;\n.end:\n  x: int = add x x;\n  print x e;\n}\n";
 

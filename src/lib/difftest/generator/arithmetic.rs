@@ -16,10 +16,18 @@ const OPERATIONS: &[(&[Feature], &[Op])] = &[
     (&[Feature::Bitcast, Feature::Float], &[Op::BitsToFloat]),
 ];
 
-fn any_operation(b: &mut Builder) -> Op {
+fn operations(b: &Builder) -> Vec<Op> {
     let allowed = OPERATIONS.iter().filter(|(features, _)| features.iter().all(|feature| b.has(*feature)));
-    let ops: Vec<Op> = allowed.flat_map(|(_, ops)| *ops).copied().collect();
+    allowed.flat_map(|(_, ops)| *ops).copied().collect()
+}
+
+fn any_operation(b: &mut Builder) -> Op {
+    let ops = operations(b);
     b.random.pick(&ops)
+}
+
+fn result_type(op: Op) -> Type {
+    plain_type(op.info().result.expect("these operations have results"))
 }
 
 fn plain_type(slot: Slot) -> Type {
@@ -31,8 +39,7 @@ fn operand_types(op: Op) -> Vec<Type> {
 }
 
 fn apply(b: &mut Builder, op: Op, args: &[Name]) -> Name {
-    let ty = plain_type(op.info().result.expect("these operations have results"));
-    let dest = b.compute(&ty, op.name(), &args.iter().collect::<Vec<_>>());
+    let dest = b.compute(&result_type(op), op.name(), &args.iter().collect::<Vec<_>>());
     b.remember_expression();
     dest
 }
@@ -148,11 +155,21 @@ pub(super) fn division(b: &mut Builder) {
     }
 }
 
-pub(super) fn division_both_ways(b: &mut Builder) {
-    let (left, right) = (nonzero(b), nonzero(b));
-    let one_way = b.temporary(&Type::Int, "div", &[&left, &right]);
-    let other_way = b.compute(&Type::Int, "div", &[&right, &left]);
-    show(b, &[&one_way, &other_way]);
+/// An operation with its operands in both orders, which only some may be merged in.
+pub(super) fn both_ways(b: &mut Builder) {
+    for _ in 0..b.random.between(1, 2) {
+        let op = if b.random.chance(15) { Op::Div } else { any_operation(b) };
+        let mut args = match &operand_types(op)[..] {
+            _ if op == Op::Div => [nonzero(b), nonzero(b)],
+            [ty, _] if b.random.chance(50) => [b.operand(ty), b.operand(ty)],
+            [ty, _] => [b.operand(ty), fresh_constant(b, ty)],
+            _ => continue,
+        };
+        let one_way = b.temporary(&result_type(op), op.name(), &args.each_ref());
+        args.reverse();
+        let other_way = b.compute(&result_type(op), op.name(), &args.each_ref());
+        show(b, &[&one_way, &other_way]);
+    }
 }
 
 fn power_of_two(b: &mut Builder) -> i64 {
@@ -225,33 +242,44 @@ pub(super) fn shift_idiom(b: &mut Builder) {
 }
 
 /// `x - x`, `x * 0`, `x + 0.0` and their like: laws for integers that floats do not all obey.
-pub(super) fn identity(b: &mut Builder) {
-    let op = any_operation(b);
-    let types = operand_types(op);
-    let ty = &types[0];
-    let value = if *ty == Type::Float && b.random.chance(50) { special_float(b) } else { b.operand(ty) };
-    let other = match ty {
-        _ if b.random.chance(35) => value.clone(),
-        Type::Int => {
-            let neutral = b.random.between(-1, 2);
-            b.integer(neutral)
+pub(super) fn identities(b: &mut Builder) {
+    let ty = if b.has(Feature::Float) && b.random.chance(40) { Type::Float } else { b.scalar_type() };
+    let value = if ty == Type::Float && b.random.chance(80) { special_float(b) } else { b.operand(&ty) };
+    let ops: Vec<Op> = operations(b).into_iter().filter(|op| operand_types(*op)[0] == ty).collect();
+    for _ in 0..b.random.between(1, if ty == Type::Float { 7 } else { 3 }) {
+        let op = b.random.pick(&ops);
+        let is_comparison = ty != Type::Bool && result_type(op) == Type::Bool;
+        let other =
+            if b.random.chance(if is_comparison { 70 } else { 25 }) { value.clone() } else { neutral(b, &ty, op) };
+        let mut args = [&value, &other];
+        if b.random.chance(30) {
+            args.reverse();
         }
-        Type::Float => {
-            let neutral = b.random.pick(&[0.0, 0.0, -0.0, 1.0, -1.0, 2.0]);
-            b.literal(ty, Literal::Float(neutral))
+        let mut result = b.temporary(&result_type(op), op.name(), &args[..operand_types(op).len()]);
+        if result_type(op) == Type::Bool && b.random.chance(25) {
+            result = b.temporary(&Type::Bool, "not", &[&result]);
         }
-        _ => fresh_constant(b, ty),
-    };
-    let mut args = [value, other];
-    b.random.shuffle(&mut args[..types.len()]);
-    let mut result = apply(b, op, &args[..types.len()]);
-    if op.info().result == Some(Slot::Bool) && b.random.chance(30) {
-        result = apply(b, Op::Not, &[result]);
+        show(b, &[&result]);
     }
-    show(b, &[&result]);
 }
 
-fn fresh_constant(b: &mut Builder, ty: &Type) -> Name {
+/// A constant with which `op` may seem to do nothing, or always the same.
+fn neutral(b: &mut Builder, ty: &Type, op: Op) -> Name {
+    match ty {
+        Type::Int => {
+            let value = b.random.pick(&[0, 0, 1, -1, 2]);
+            b.integer(value)
+        }
+        Type::Float => {
+            let scales = matches!(op, Op::FMul | Op::FDiv);
+            let value = b.random.pick(if scales { &[0.0, 1.0, -1.0, 2.0][..] } else { &[0.0, 0.0, -0.0] });
+            b.literal(ty, Literal::Float(value))
+        }
+        _ => fresh_constant(b, ty),
+    }
+}
+
+pub(super) fn fresh_constant(b: &mut Builder, ty: &Type) -> Name {
     let value = literals::literal(b.random, b.plan.features, ty);
     b.literal(ty, value)
 }
@@ -292,7 +320,8 @@ pub(super) fn chain_of_constants(b: &mut Builder) {
 
 /// NaN, an infinity or a negative zero.
 fn special_float(b: &mut Builder) -> Name {
-    let (dividend, divisor) = b.random.pick(&[(0.0, 0.0), (0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0)]);
+    let (dividend, divisor) =
+        b.random.pick(&[(0.0, 0.0), (0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, -1.0)]);
     let [dividend, divisor] = [dividend, divisor].map(|value| b.literal(&Type::Float, Literal::Float(value)));
     b.compute(&Type::Float, "fdiv", &[&dividend, &divisor])
 }

@@ -62,7 +62,7 @@ impl Features {
     /// (Groce et al., "Swarm Testing", 2012).
     pub(super) fn sample(self, random: &mut Random) -> Self {
         let percent = |feature| match feature {
-            Feature::Mem | Feature::Wide => 70,
+            Feature::Mem | Feature::Float | Feature::Wide => 70,
             Feature::Traps | Feature::Phi | Feature::SetGet | Feature::Speculate | Feature::Io | Feature::Null => 25,
             Feature::OddNames | Feature::Untidy => 10,
             _ => 50,

@@ -24,6 +24,8 @@ pub(super) enum Role {
     Allocator,
     /// It frees its parameter.
     Releaser,
+    /// It stores through its first parameter, which may alias what its caller has loaded.
+    Writer,
 }
 
 #[derive(Clone)]
@@ -53,6 +55,7 @@ impl Signature {
         match role {
             Role::Allocator => result = Some(pointer),
             Role::Releaser => (params, result) = (vec![pointer], None),
+            Role::Writer => params.insert(0, pointer),
             _ if has_memory && !is_main && random.chance(45) => {
                 params.extend(std::iter::repeat_n(pointer.clone(), random.pick(&[1, 1, 2])));
                 params.extend(random.chance(15).then(|| pointer.clone().pointer_to()));
@@ -65,7 +68,7 @@ impl Signature {
             params.insert(0, Type::Int);
             signature.countdown = Some(random.pick(&[2, 3, 3, 5, 12]));
         }
-        let cells = if role == Role::Releaser { 1 } else { random.between(1, 4) };
+        let cells = if matches!(role, Role::Releaser | Role::Writer) { 1 } else { random.between(1, 4) };
         Self { params, result, cells, ..signature }
     }
 }
@@ -76,7 +79,7 @@ pub(super) fn program(random: &mut Random, plan: &Plan) -> Case {
     let mut roles = vec![Role::Ordinary, Role::Ordinary, Role::Small, Role::Small, Role::Recursive, Role::Recursive];
     roles.push(Role::LoopsToEntry);
     if plan.features.has(Feature::Mem) {
-        roles.extend([Role::Allocator, Role::Releaser]);
+        roles.extend([Role::Allocator, Role::Releaser, Role::Writer, Role::Writer]);
     }
     for _ in 0..random.pick(&[0, 0, 1, 1, 1, 2, 2, 3]) {
         let (role, name) = (random.pick(&roles), names.fresh(random));
@@ -87,7 +90,7 @@ pub(super) fn program(random: &mut Random, plan: &Plan) -> Case {
         let mut cost = 0;
         for (signature, partner) in group.iter().zip(group.iter().rev()) {
             let mut b = Builder::new(random, plan, signature, &callees);
-            b.statements_left = if role == Role::Small { 2 } else { b.random.pick(&[2, 3, 5]) };
+            b.statements_left = if matches!(role, Role::Small | Role::Writer) { 2 } else { b.random.pick(&[2, 3, 5]) };
             b.is_quiet = role == Role::Small || b.random.chance(30);
             functions.push(function(&mut b, partner));
             cost += b.cost;
@@ -119,6 +122,12 @@ fn function(b: &mut Builder, partner: &Signature) -> Function {
     }
     match signature.role {
         Role::Ordinary | Role::Small => {
+            memory::access(b);
+            body(b);
+            finish(b);
+        }
+        Role::Writer => {
+            memory::store(b, &args[0].name, &args[0].ty);
             body(b);
             finish(b);
         }
@@ -259,9 +268,15 @@ fn call_to(b: &mut Builder, callee: &Signature) {
     }
 }
 
-/// Calls a function whose pointer arguments are in scope, sometimes twice alike.
+/// Calls a function whose pointer arguments are in scope, sometimes twice alike, and looks at what it may
+/// have stored.
 fn call_here(b: &mut Builder, callee: &Signature) {
     let args = arguments(b, callee);
+    let pointer =
+        args.iter().zip(&callee.params).find(|(_, ty)| ty.pointee().is_some()).filter(|_| b.random.chance(70));
+    if let Some((pointer, ty)) = pointer {
+        memory::load_or_store(b, pointer, ty);
+    }
     for _ in 0..b.random.pick(&[1, 1, 1, 2]) {
         let dest = callee.result.as_ref().map(|ty| match ty.pointee() {
             Some(_) => b.declare_new(ty, false),
@@ -270,6 +285,9 @@ fn call_here(b: &mut Builder, callee: &Signature) {
             None => b.destination(ty),
         });
         emit_call(b, callee, args.clone(), dest.as_ref());
+    }
+    if let Some((pointer, ty)) = pointer {
+        memory::load(b, pointer, ty);
     }
 }
 

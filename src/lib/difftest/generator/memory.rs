@@ -4,7 +4,7 @@
 //! freed when the statement that allocated them ends, so a pointer is copied only into a variable or a region that
 //! will not outlive its target.
 
-use super::arithmetic::show;
+use super::arithmetic::{fresh_constant, show};
 use super::builder::{Bounds, Variable};
 use super::functions::{self, Role};
 use super::loops::{Counting, repeat};
@@ -26,7 +26,8 @@ fn cell_type(pointer: &Type) -> &Type {
 /// Something to store: any plain value, or a pointer into a region among the first `regions`.
 fn storable(b: &mut Builder, ty: &Type, regions: usize) -> Option<Name> {
     if ty.pointee().is_none() {
-        return Some(b.operand(ty));
+        // A store shows only if it changes the cell.
+        return Some(if b.random.chance(40) { fresh_constant(b, ty) } else { b.operand(ty) });
     }
     b.find(|variable| variable.ty == *ty && variable.regions <= regions).map(|variable| variable.name)
 }
@@ -152,7 +153,7 @@ fn cell(b: &mut Builder, base: &Variable) -> Name {
     cell
 }
 
-fn load(b: &mut Builder, cell: &Name, pointer_type: &Type) {
+pub(super) fn load(b: &mut Builder, cell: &Name, pointer_type: &Type) {
     let ty = cell_type(pointer_type);
     if ty.pointee().is_some() {
         b.temporary(ty, "load", &[cell]);
@@ -162,7 +163,7 @@ fn load(b: &mut Builder, cell: &Name, pointer_type: &Type) {
     }
 }
 
-fn store(b: &mut Builder, cell: &Name, pointer_type: &Type) {
+pub(super) fn store(b: &mut Builder, cell: &Name, pointer_type: &Type) {
     // Only a region's own variable says how long a stored pointer must last.
     let owner = b.regions.iter().position(|region| region == cell);
     let ty = cell_type(pointer_type);

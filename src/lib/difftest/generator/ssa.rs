@@ -89,9 +89,10 @@ fn triangle(b: &mut Builder, mut merge: Merge, condition: &Name) {
     merge.send(b, values);
     b.when(&condition, true, |b| {
         b.statements(2);
-        let values = merge.operands(b);
+        let mut values = merge.operands(b);
         if let Some(partial) = &partial {
             b.assign(partial, &merge.ty, "id", &[&values[0]]);
+            values[0] = partial.clone();
         }
         merge.send(b, values);
     });

@@ -3,3 +3,5 @@
 mod formats;
 mod link;
 mod read_llvm_run;
+#[cfg(unix)]
+mod testers;

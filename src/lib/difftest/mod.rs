@@ -16,6 +16,8 @@ mod random;
 mod reduce;
 mod report;
 mod run;
+#[cfg(test)]
+mod tests;
 mod tiers;
 
 pub use campaign::{Campaign, Summary};

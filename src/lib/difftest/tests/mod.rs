@@ -1,0 +1,3 @@
+mod campaign;
+mod formats;
+mod generator;

@@ -34,7 +34,11 @@ impl Ran {
     #[track_caller]
     fn expect(self, status: i32, text: &str) -> Self {
         let all = format!("{}{}", self.stdout, self.stderr);
-        assert!(self.status == Some(status) && all.contains(text), "status {:?}, and no {text:?} in:\n{all}", self.status);
+        assert!(
+            self.status == Some(status) && all.contains(text),
+            "status {:?}, and no {text:?} in:\n{all}",
+            self.status
+        );
         self
     }
 
@@ -53,7 +57,8 @@ impl Folder {
     /// A command that works in the folder, with our tools on its `PATH`.
     fn command(&self, words: &[&str]) -> Command {
         let tools = cargo_bin!("bril-fuzz").parent().map(Path::to_path_buf);
-        let path = std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())));
+        let path =
+            std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())));
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).current_dir(self.0.path()).env("PATH", path.unwrap());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -98,16 +103,23 @@ fn each_way_to_fail_has_its_own_verdict() {
     ] {
         let timeout = if verdict == "timeout" { "0.1" } else { "600" };
         let words = ["bril-compare", "--json", "--timeout", timeout, "--pass", pass, "a.bril"];
-        let json: Value = serde_json::from_str(&Folder::with(&[("a.bril", COUNTDOWN)]).run(&words).expect(1, "").stdout).unwrap();
+        let json: Value =
+            serde_json::from_str(&Folder::with(&[("a.bril", COUNTDOWN)]).run(&words).expect(1, "").stdout).unwrap();
         let result = &json["programs"][0]["results"][0];
-        assert!(result["verdict"] == verdict && result["detail"].as_str().unwrap().contains(detail), "{pass}: {result}");
+        assert!(
+            result["verdict"] == verdict && result["detail"].as_str().unwrap().contains(detail),
+            "{pass}: {result}"
+        );
     }
 }
 
 #[test]
 fn losing_an_error_is_a_wrong_status() {
     let folder = Folder::with(&[("a.bril", "@main { z: int = const 0; q: int = div z z; }")]);
-    folder.run(&["bril-reduce", "--pass", r#"sed 's/"div"/"add"/'"#, "a.bril"]).expect(0, "# wrong exit status").expect(0, "# RETURN: 2\n");
+    folder
+        .run(&["bril-reduce", "--pass", r#"sed 's/"div"/"add"/'"#, "a.bril"])
+        .expect(0, "# wrong exit status")
+        .expect(0, "# RETURN: 2\n");
 }
 
 #[test]
@@ -138,7 +150,8 @@ fn generated_programs_come_with_their_output() {
     let folder = Folder::with(&[]);
     folder.run(&["bril-fuzz", "--generate", "made", "--seed", "4", "--first", "7", "--count", "3"]).expect(0, "");
     let name = "made/program-9-of-seed-4";
-    let args = folder.read(&format!("{name}.bril")).split("# ARGS:").nth(1).unwrap().lines().next().unwrap().to_string();
+    let args =
+        folder.read(&format!("{name}.bril")).split("# ARGS:").nth(1).unwrap().lines().next().unwrap().to_string();
     let ran = folder.run(&["sh", "-c", &format!("interp -f {name}.bril {args}")]).expect(0, "\n");
     assert_eq!(ran.stdout, folder.read(&format!("{name}.out")));
 }
@@ -146,7 +159,8 @@ fn generated_programs_come_with_their_output() {
 #[test]
 fn a_program_is_reduced_under_a_pass_or_a_test() {
     let folder = Folder::with(&[("a.bril", COUNTDOWN)]);
-    let ran = folder.run(&["bril-reduce", "--pass", SUB_TO_ADD, "a.bril"]).expect(0, "reduced from 6 instructions to 2");
+    let ran =
+        folder.run(&["bril-reduce", "--pass", SUB_TO_ADD, "a.bril"]).expect(0, "reduced from 6 instructions to 2");
     assert!(ran.stdout.contains(" = sub ") && ran.stdout.contains("# wrong output"));
     let words = ["bril-reduce", "--test", "interp {args} | grep -qx 25", "--args", "-5", "-o", "b.bril", "a.bril"];
     assert_eq!(folder.run(&words).expect(0, "").stdout, "");
@@ -161,7 +175,9 @@ fn a_program_is_reduced_under_a_pass_or_a_test() {
 fn large_streams_do_not_deadlock() {
     let long = format!("@main {{\n  x: int = const 1;\n{}}}\n", "  print x;\n".repeat(5000));
     let noisy = "head -c 1000000 /dev/zero >&2; head -c 1000000 /dev/zero | tr '\\0' ' '; cat";
-    Folder::with(&[("a.bril", &long)]).run(&["bril-compare", "--timeout", "600", "--pass", noisy, "a.bril"]).expect(0, "1 of 1 right");
+    Folder::with(&[("a.bril", &long)])
+        .run(&["bril-compare", "--timeout", "600", "--pass", noisy, "a.bril"])
+        .expect(0, "1 of 1 right");
 }
 
 /// A command that leaves a grandchild running. That holds the pipe `alive` open for as long as it lives.
@@ -233,7 +249,8 @@ fn the_suggested_command_runs_as_printed() {
 #[test]
 fn csv_is_brenchs_and_names_stay_text() {
     let folder = benchmarks();
-    let ran = folder.run(&["bril-compare", "--csv", "--plot", "p.svg", "--pass", "dce && true", "--pass", SUB_TO_ADD, "."]);
+    let ran =
+        folder.run(&["bril-compare", "--csv", "--plot", "p.svg", "--pass", "dce && true", "--pass", SUB_TO_ADD, "."]);
     let (name, sed) = (r#""it's <b>, ""c""""#, r#""sed 's/""sub""/""add""/'""#);
     let expected = format!(
         "benchmark,run,result\na,baseline,6\na,dce && true,5\na,{sed},incorrect\n\
@@ -251,7 +268,10 @@ fn a_program_that_cannot_run_is_a_failure_and_a_missing_path_an_error() {
     let folder = Folder::with(&[("a.bril", "@main(n: int) {}"), ("b.bril", "@main {")]);
     let ran = folder.run(&["bril-compare", "--json", "--pass", "cat", "."]).expect(1, "b.bril:1:8");
     let json: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!(json["passes"], json!([{ "command": "cat", "failures": 0, "dynamic_geomean": null, "static_geomean": null }]));
+    assert_eq!(
+        json["passes"],
+        json!([{ "command": "cat", "failures": 0, "dynamic_geomean": null, "static_geomean": null }])
+    );
     folder.run(&["bril-compare", "--pass", "cat", "a.bril"]).expect(1, "a.bril: cannot run, even with no pass");
     folder.run(&["bril-compare", "--pass", "cat", "c.bril"]).expect(2, "error: cannot read c.bril");
     Folder::with(&[]).run(&["bril-compare", "--pass", "cat", "."]).expect(2, "no .bril file");
@@ -272,7 +292,8 @@ fn every_planted_bug_is_found_and_reduced() {
     let bugs: Vec<&str> = listing.trim_start_matches("the bugs are:").split_whitespace().collect();
     assert_eq!(bugs.len(), 10, "{listing}");
     for bug in bugs {
-        let ran = folder.run(&["bril-fuzz", "--count", "200", "--pass", &python_pass(&folder, bug)]).expect(1, "# ARGS:");
+        let ran =
+            folder.run(&["bril-fuzz", "--count", "200", "--pass", &python_pass(&folder, bug)]).expect(1, "# ARGS:");
         assert!(ran.instructions() <= 12, "{}", ran.stdout);
     }
 }
@@ -287,6 +308,8 @@ fn the_correct_python_pass_raises_no_alarm() {
 #[test]
 #[ignore = "needs lli-19"]
 fn llvm_itself_agrees() {
-    let ran = Folder::with(&[]).run(&["bril-fuzz", "--tiers", "text", "--lli", "lli-19", "--count", "100"]).expect(0, "  lli\n");
+    let ran = Folder::with(&[])
+        .run(&["bril-fuzz", "--tiers", "text", "--lli", "lli-19", "--count", "100"])
+        .expect(0, "  lli\n");
     assert!(!ran.stderr.contains("judged nothing"));
 }

@@ -42,6 +42,8 @@ pub static TIERS: &[Tier] = &[
     tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))),
     tier("llvm-run", |trial| llvm_run(trial, &trial.case.program)),
     tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)),
+    tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)),
+    tier("ssa-llvm-lift", |trial| llvm_lift(trial, &ssa_of(trial)?)),
 ];
 
 fn input(trial: &Trial) -> Program {
@@ -184,6 +186,11 @@ fn llvm_run(trial: &Trial, program: &Program) -> Verdict {
         }
     };
     Ok(trial.judge_run(Run { stdout: stdout.0, ending })?)
+}
+
+fn llvm_lift(trial: &Trial, program: &Program) -> Verdict {
+    let lifted = read::lift(&read_back(program)?, read::LiftOptions::default());
+    transformed(trial, &lifted.map_err(|error| Fault::new(FaultKind::Refusal, error))?)
 }
 
 /// Runs the emitted module with LLVM itself, unless native code would be undefined.

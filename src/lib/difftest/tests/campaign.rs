@@ -29,7 +29,8 @@ fn run(campaign: Campaign) -> Summary {
 }
 
 fn reduced(finding: Finding) -> Finding {
-    let limits = Reduction { max_steps: Trial::GENERATED_STEPS, duration: None, renames: true, stop: Default::default() };
+    let limits =
+        Reduction { max_steps: Trial::GENERATED_STEPS, duration: None, renames: true, stop: Default::default() };
     reduce_failure(finding, &limits, |_| {})
 }
 

@@ -118,11 +118,17 @@ fn damaged_input_is_read_or_refused_but_never_a_panic() {
     let (mut read, mut refused) = (0, 0);
     for index in 0..120 {
         let random = &mut Random::new(1, index);
-        let program = if index % 8 == 0 { generate(1, index, Features::of(&[Feature::All])).program } else { any_program(random) };
+        let program = if index % 8 == 0 {
+            generate(1, index, Features::of(&[Feature::All])).program
+        } else {
+            any_program(random)
+        };
         let (text, json) = (program.to_string(), program.to_json());
         for _ in 0..25 {
             let (text, json) = (mutate(&text, random), mutate(&json, random));
-            for (input, result) in [(&text, Program::from_text_with_positions(&text)), (&json, Program::from_json(&json))] {
+            for (input, result) in
+                [(&text, Program::from_text_with_positions(&text)), (&json, Program::from_json(&json))]
+            {
                 match result {
                     Ok(program) => {
                         assert_reads_back(&program, &program.to_json(), Program::from_json);

@@ -18,7 +18,9 @@ fn instructions(case: &Case) -> impl Iterator<Item = &Instruction> {
 }
 
 fn opcodes(features: &[Feature]) -> BTreeSet<String> {
-    programs(features, 200).flat_map(|case| instructions(&case).map(|it| it.op.to_string()).collect::<Vec<_>>()).collect()
+    programs(features, 200)
+        .flat_map(|case| instructions(&case).map(|it| it.op.to_string()).collect::<Vec<_>>())
+        .collect()
 }
 
 fn words(text: &str) -> BTreeSet<String> {
@@ -43,7 +45,9 @@ fn with_traps_runs_fail_in_many_ways() {
         .map(|case| Trial::new(case, None, Trial::GENERATED_STEPS).unwrap())
         .filter_map(|trial| Some(trial.expected.error()?.1.to_string()))
         .collect();
-    for cause in ["division by zero", "out of bounds", "has been freed", "double free", "uninitialized", "leak", "negative"] {
+    for cause in
+        ["division by zero", "out of bounds", "has been freed", "double free", "uninitialized", "leak", "negative"]
+    {
         assert!(errors.iter().any(|error| error.contains(cause)), "no run failed with `{cause}`");
     }
 }
@@ -55,17 +59,23 @@ fn features_decide_the_opcodes() {
     let coursework = &core | &words("alloc free store load ptradd fadd fsub fmul fdiv feq flt fle fgt fge");
     assert_eq!(opcodes(&Features::COURSEWORK), coursework);
     let all = opcodes(&[Feature::All]);
-    let standard = words("ceq clt cle cgt cge char2int int2char float2bits bits2float phi set get undef speculate guard commit");
-    let (extensions, others): (BTreeSet<_>, _) = all.into_iter().partition(|op| Op::named(op).unwrap().info().is_extension);
+    let standard =
+        words("ceq clt cle cgt cge char2int int2char float2bits bits2float phi set get undef speculate guard commit");
+    let (extensions, others): (BTreeSet<_>, _) =
+        all.into_iter().partition(|op| Op::named(op).unwrap().info().is_extension);
     assert_eq!((extensions.len(), others), (18, &coursework | &standard));
 }
 
 #[test]
 fn coursework_has_only_integers_that_brili_reads_exactly() {
     for case in programs(&Features::COURSEWORK, 200) {
-        let literals = instructions(&case).filter_map(|it| if let Some(Literal::Int(number)) = it.value { Some(number) } else { None });
+        let literals = instructions(&case)
+            .filter_map(|it| if let Some(Literal::Int(number)) = it.value { Some(number) } else { None });
         let mut numbers = literals.chain(case.args.iter().filter_map(|arg| arg.parse().ok()));
-        assert!(numbers.all(|number: i64| number as f64 as i64 == number && number.unsigned_abs() <= 1 << 53), "{case}");
+        assert!(
+            numbers.all(|number: i64| number as f64 as i64 == number && number.unsigned_abs() <= 1 << 53),
+            "{case}"
+        );
     }
 }
 
@@ -84,7 +94,8 @@ fn control_flow_takes_the_awkward_shapes() {
             seen.extend((function.blocks.len() < blocks).then_some("unreachable"));
             // Without its back edges a reducible graph has no cycle, so every block can be peeled off in order.
             let dominators = Dominators::of(&Cfg::of(&function));
-            let mut edges: Vec<_> = function.blocks.iter().flat_map(|(from, it)| it.targets.iter().map(move |to| (from, *to))).collect();
+            let mut edges: Vec<_> =
+                function.blocks.iter().flat_map(|(from, it)| it.targets.iter().map(move |to| (from, *to))).collect();
             edges.retain(|&(from, to)| !dominators.dominates(to, from));
             for _ in 0..blocks {
                 let targets: BTreeSet<_> = edges.iter().map(|(_, to)| *to).collect();
@@ -101,5 +112,5 @@ fn control_flow_takes_the_awkward_shapes() {
 fn a_seed_gives_the_same_programs_on_every_machine() {
     let text: String = programs(&[Feature::All], 20).map(|case| case.to_string()).collect();
     let checksum = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-    assert_eq!((text.len(), checksum), (0, 0));
+    assert_eq!((text.len(), checksum), (65_928, 3_681_664_213));
 }

@@ -19,8 +19,8 @@ struct Options {
     /// A shell command from Bril JSON to Bril JSON; `{args}` in it stands for the program's arguments
     #[arg(long, value_name = "CMD", conflicts_with_all = ["tiers", "lli"])]
     pass: Option<String>,
-    /// Test only these of the built-in tiers
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = PossibleValuesParser::new(TIERS.iter().map(|tier| tier.name)))]
+    /// Test these tiers on every program [default: all, but near repeats take only a share of the programs]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = tier_names())]
     tiers: Vec<String>,
     /// Also run the emitted LLVM with this `lli`
     #[arg(long, value_name = "PATH")]
@@ -57,6 +57,10 @@ struct Options {
     generate: Option<PathBuf>,
 }
 
+fn tier_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(TIERS.iter().map(|tier| tier.name).chain(["all"]))
+}
+
 fn main() -> ExitCode {
     cli::main(|options: Options| {
         let features = match &options.features[..] {
@@ -85,8 +89,9 @@ fn main() -> ExitCode {
 
         let stop = testing::stop_flag()?;
         let shell = |line: &str| Shell { line: line.into(), timeout: options.timeout, stop: stop.clone() };
-        let chosen =
-            TIERS.iter().filter(|tier| options.tiers.is_empty() || options.tiers.iter().any(|it| it == tier.name));
+        let chosen = TIERS
+            .iter()
+            .filter(|tier| options.tiers.is_empty() || options.tiers.iter().any(|it| it == tier.name || it == "all"));
         let targets = match &options.pass {
             Some(pass) => vec![Target::Pass(shell(pass))],
             None => {
@@ -97,9 +102,9 @@ fn main() -> ExitCode {
         let saved = paths.iter().map(|path| Ok((path.display().to_string(), testing::read_case(path)?)));
         let saved = saved.collect::<Result<_, Failure>>()?;
         let Options { seed, seconds: duration, timeout, .. } = options;
-        let jobs = testing::jobs(options.jobs);
+        let (jobs, samples) = (testing::jobs(options.jobs), options.tiers.is_empty());
         let campaign =
-            Campaign { targets, saved, features, seed, programs, duration, jobs, timeout, stop: stop.clone() };
+            Campaign { targets, samples, saved, features, seed, programs, duration, jobs, timeout, stop: stop.clone() };
 
         let bar = testing::progress_bar(count.map(|count| count.saturating_add(paths.len() as u64)), "{pos} programs");
         let summary = campaign.run(move |done| bar.set_position(done)).map_err(Failure::new)?;

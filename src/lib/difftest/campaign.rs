@@ -21,6 +21,8 @@ use crate::exec::ErrorKind;
 pub struct Campaign {
     /// At least one.
     pub targets: Vec<Target>,
+    /// Whether a tier that mostly repeats another's work takes only its share of the generated programs.
+    pub samples: bool,
     /// Cases to judge before any is generated, each with where it came from.
     pub saved: Vec<(String, Case)>,
     pub features: Features,
@@ -108,12 +110,26 @@ impl Campaign {
         refusal.map_or(Ok(summary), Err)
     }
 
+    /// The number of the generated program at `place` in the order, unless a saved case is there.
+    fn program_at(&self, place: u64) -> Option<u64> {
+        place.checked_sub(self.saved.len() as u64).map(|generated| self.programs.start + generated)
+    }
+
+    fn leaves_out(&self, target: &Target, place: u64) -> bool {
+        match (target, self.program_at(place)) {
+            (Target::Tier(tier), Some(index)) => self.samples && index % tier.period != 0,
+            _ => false,
+        }
+    }
+
     /// The case at `place` in the order, where it came from, and its right result.
     fn trial(&self, place: u64) -> Result<(String, Trial), String> {
-        let (origin, case, max_steps) = match self.saved.get(place as usize) {
-            Some((origin, case)) => (origin.clone(), case.clone(), 100 * Trial::GENERATED_STEPS),
+        let (origin, case, max_steps) = match self.program_at(place) {
             None => {
-                let index = self.programs.start + (place - self.saved.len() as u64);
+                let (origin, case) = self.saved[place as usize].clone();
+                (origin, case, 100 * Trial::GENERATED_STEPS)
+            }
+            Some(index) => {
                 let origin = format!("program {index} of seed {}", self.seed);
                 (origin, generate(self.seed, index, self.features), Trial::GENERATED_STEPS)
             }
@@ -151,7 +167,8 @@ impl Shared {
         for (index, target) in self.campaign.targets.iter().enumerate() {
             // A command has its own timeout.
             set_activity(matches!(target, Target::Tier(_)).then(|| (place, Instant::now(), index)));
-            let verdict = target.judge(&trial);
+            let verdict =
+                if self.campaign.leaves_out(target, place) { Err(Rejection::Skipped) } else { target.judge(&trial) };
             report.was_judged.push(!matches!(verdict, Err(Rejection::Skipped)));
             if let Err(Rejection::Fault(fault)) = verdict {
                 let Trial { case, expected, .. } = trial;

@@ -18,32 +18,42 @@ type Verdict = Result<(), Rejection>;
 pub struct Tier {
     pub name: &'static str,
     pub(super) judge: fn(&Trial) -> Verdict,
+    /// Unless it is asked for by name, it takes one program in this many.
+    pub(super) period: u64,
 }
 
-const fn tier(name: &'static str, judge: fn(&Trial) -> Verdict) -> Tier {
-    Tier { name, judge }
+pub(super) const fn tier(name: &'static str, judge: fn(&Trial) -> Verdict) -> Tier {
+    Tier { name, judge, period: 1 }
+}
+
+impl Tier {
+    /// For a tier that mostly repeats another's work. The time is better spent on more programs.
+    const fn one_in(self, period: u64) -> Self {
+        Self { period, ..self }
+    }
 }
 
 /// Every tier. An `Error` that one meets with `?` is a refusal, which is a failure if the program is sound.
 pub static TIERS: &[Tier] = &[
     tier("text", |trial| same_program(trial, &Program::from_text(&trial.case.program.to_string())?)),
-    tier("json", |trial| same_program(trial, &Program::from_json(&trial.case.program.to_json())?)),
+    tier("json", |trial| same_program(trial, &Program::from_json(&trial.case.program.to_json())?)).one_in(4),
+    tier("bytecode", |trial| on_engine(trial, &forced(Engine::Bytecode))),
     tier("tiered", |trial| on_engine(trial, &eager_to_compile())),
-    tier("step-limit", stopped_early),
+    tier("step-limit", stopped_early).one_in(4),
     tier("ssa-phi", |trial| through_ssa(trial, &[Form::Phi], Placement::Pruned)),
-    tier("ssa-phi-minimal", |trial| through_ssa(trial, &[Form::Phi], Placement::Minimal)),
-    tier("ssa-set-get", |trial| through_ssa(trial, &[Form::SetGet], Placement::Pruned)),
-    tier("ssa-set-get-minimal", |trial| through_ssa(trial, &[Form::SetGet], Placement::Minimal)),
-    tier("ssa-convert", |trial| through_ssa(trial, &[Form::SetGet, Form::Phi], Placement::Pruned)),
-    tier("from-ssa", |trial| leave_ssa(trial, input(trial))),
+    tier("ssa-phi-minimal", |trial| through_ssa(trial, &[Form::Phi], Placement::Minimal)).one_in(4),
+    tier("ssa-set-get", |trial| through_ssa(trial, &[Form::SetGet], Placement::Pruned)).one_in(2),
+    tier("ssa-set-get-minimal", |trial| through_ssa(trial, &[Form::SetGet], Placement::Minimal)).one_in(4),
+    tier("ssa-convert", |trial| through_ssa(trial, &[Form::SetGet, Form::Phi], Placement::Pruned)).one_in(4),
+    tier("from-ssa", |trial| leave_ssa(trial, input(trial))).one_in(4),
     tier("dce", |trial| transformed(trial, &dce(input(trial))?)),
-    tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)),
+    tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)).one_in(4),
     tier("opt", |trial| optimized(trial, &Pass::default_pipeline())),
-    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))),
+    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))).one_in(8),
     tier("llvm-run", |trial| llvm_run(trial, &trial.case.program)),
-    tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)),
-    tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)),
-    tier("ssa-llvm-lift", |trial| llvm_lift(trial, &ssa_of(trial)?)),
+    tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)).one_in(4),
+    tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)).one_in(2),
+    tier("ssa-llvm-lift", |trial| llvm_lift(trial, &ssa_of(trial)?)).one_in(4),
 ];
 
 fn input(trial: &Trial) -> Program {
@@ -77,6 +87,10 @@ fn on_engine(trial: &Trial, options: &Options) -> Verdict {
         return Err(Rejection::Skipped);
     }
     Ok(judge_engine(trial, actual)?)
+}
+
+fn forced(engine: Engine) -> Options {
+    Options { engine: Some(engine), ..Options::default() }
 }
 
 /// The engines as `interp` chooses them, but moving on to machine code almost at once.

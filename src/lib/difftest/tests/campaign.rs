@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::difftest::oracle::judge_engine;
 use crate::difftest::run::{Ending, Run};
+use crate::difftest::tiers::tier;
 use crate::difftest::{
     Campaign, Case, FaultKind, Feature, Features, Finding, Reduction, Rejection, Summary, TIERS, Target, Tier, Trial,
     reduce_failure,
@@ -13,6 +14,7 @@ use crate::syntax::{Error, Program};
 fn campaign(tiers: impl IntoIterator<Item = &'static Tier>, count: u64) -> Campaign {
     Campaign {
         targets: tiers.into_iter().map(Target::Tier).collect(),
+        samples: false,
         saved: Vec::new(),
         features: Features::of(&[Feature::All]),
         seed: 0,
@@ -55,7 +57,7 @@ fn ssa_and_dce_agree_on_many_programs() {
 }
 
 fn first_failure(judge: fn(&Trial) -> Result<(), Rejection>) -> Finding {
-    let tier = Box::leak(Box::new(Tier { name: "broken", judge }));
+    let tier = Box::leak(Box::new(tier("broken", judge)));
     reduced(run(campaign([&*tier], 200)).finding.expect("the tier is broken"))
 }
 
@@ -81,7 +83,7 @@ fn a_miscompile_is_found_and_reduced() {
 
 #[test]
 fn the_failure_reported_does_not_depend_on_the_jobs() {
-    static SWAPPER: Tier = Tier { name: "swapper", judge: swap_subtractions };
+    static SWAPPER: Tier = tier("swapper", swap_subtractions);
     let found = [1, 7].map(|jobs| run(Campaign { jobs, ..campaign([&SWAPPER], 200) }).finding.unwrap().to_string());
     assert_eq!(found[0], found[1]);
 }
@@ -127,19 +129,25 @@ fn an_engine_must_match_the_count_and_the_words_of_an_error() {
 
 #[test]
 fn a_tier_that_hangs_is_reported() {
-    static STUCK: Tier = Tier {
-        name: "stuck",
-        judge: |_| loop {
+    static STUCK: Tier = tier("stuck", |_| {
+        loop {
             std::thread::park();
-        },
-    };
+        }
+    });
     let summary = run(Campaign { timeout: Duration::from_millis(50), ..campaign([&STUCK], 5) });
     assert_eq!(reduced(summary.finding.unwrap()).fault.kind, FaultKind::Timeout);
 }
 
 #[test]
 fn the_summary_points_out_a_tier_that_judged_nothing() {
-    static IDLE: Tier = Tier { name: "idle", judge: |_| Err(Rejection::Skipped) };
+    static IDLE: Tier = tier("idle", |_| Err(Rejection::Skipped));
     let summary = run(campaign([&IDLE, &TIERS[0]], 3)).to_string();
     assert!(summary.contains("0  idle  (judged nothing)\n") && summary.contains("3  text\n"), "{summary}");
+}
+
+#[test]
+fn a_sampled_tier_takes_its_share_unless_it_is_asked_for() {
+    let json = || TIERS.iter().filter(|tier| tier.name == "json");
+    let judged = [true, false].map(|samples| run(Campaign { samples, ..campaign(json(), 8) }).judged[0].1);
+    assert_eq!(judged, [2, 8]);
 }

@@ -121,5 +121,6 @@ int main(int argc, char **argv) {
   assert(restored.size == text.size && memcmp(restored.bytes, text.bytes, text.size) == 0);
   printf("%zu -> %zu -> %zu bytes (%.1f%%)\n", text.size, matched.size, packed.size, 100.0f * packed.size / text.size);
   fwrite(restored.bytes + text.size - 60, 1, 60, stdout);
-  return packed.bytes[packed.size / 2] % 100;
+  printf("\nmiddle byte %#04x\n", packed.bytes[packed.size / 2]);
+  return 0;
 }

@@ -34,7 +34,7 @@ static int accept(const char *token) {
 static void expect(const char *token) {
   if (accept(token)) return;
   printf("expected %s at \"%.10s\"\n", token, cursor);
-  exit(3);
+  exit(0);
 }
 
 static void expression(int level);
@@ -121,6 +121,7 @@ static const char *const programs[] = {
     // The number and the sum of the primes below 4n.
     "i = 2; while i < n * 4 { p = 1; d = 2; while (d * d < i + 1) * p { p = 0 < i % d; d = d + 1; }"
     "  c = c + p; t = t - i * p; i = i + 1; } print c; print t / 0x10; print t % 010;",
+    // A syntax error, which ends the run.
     "print (1 + 2;",
 };
 

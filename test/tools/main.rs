@@ -1,6 +1,7 @@
 //! Tests that run the built tools as a user would.
 
 mod formats;
+mod lifting;
 mod link;
 mod read_llvm_run;
 #[cfg(unix)]

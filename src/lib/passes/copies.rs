@@ -46,7 +46,7 @@ fn merge_trivial_phis(function: &Function, sources: &mut UnionFind<Var>) -> usiz
 
 /// Leaving SSA turns a constant that several phis share into copies of it. Writing the constant again costs the
 /// same as a copy, and may leave the shared one unread.
-pub(super) fn restore_constants(function: &mut Function) {
+pub(crate) fn restore_constants(function: &mut Function) {
     if !function.contains(Op::Id) {
         return;
     }

@@ -14,7 +14,7 @@ pub(super) fn simplify(function: &mut Function) -> usize {
 
 /// An empty block before phis stays, since it tells them which way control came. Going backwards lets a whole nest
 /// of empty conditionals collapse at once.
-pub(super) fn skip_empty_blocks(function: &mut Function) -> usize {
+pub(crate) fn skip_empty_blocks(function: &mut Function) -> usize {
     let mut destinations = UnionFind::<Block>::default();
     let mut changes = 0;
     for &block in Cfg::of(function).reverse_postorder().iter().rev() {

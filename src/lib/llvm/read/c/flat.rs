@@ -4,6 +4,7 @@
 //! when the address is a whole number of cells from one that is known to start a cell, as fields and elements mostly
 //! are. So each address is also remembered as a [`Place`], and only the form that an access reads survives.
 
+use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::state;
@@ -31,8 +32,10 @@ pub struct Memory {
     /// The variable that holds the first free address of the stack.
     pub stack: Var,
     places: FxHashMap<Var, Place>,
-    /// The addresses that are known to start a cell in a block. What holds in the entry holds everywhere.
+    /// The addresses that are known to start a cell in a scope. What holds in the entry holds everywhere.
     aligned: FxHashSet<(Block, Var)>,
+    /// Those of them that we made ourselves, and need not take on trust.
+    always_aligned: EntitySet<Var>,
 }
 
 impl Memory {
@@ -78,6 +81,7 @@ impl Builder<'_, '_> {
 
     pub fn note_aligned(&mut self, address: Var) {
         self.memory.aligned.insert((ENTRY, address));
+        self.memory.always_aligned.insert(address);
     }
 
     /// `address + bytes`.
@@ -113,27 +117,50 @@ impl Builder<'_, '_> {
         let Place { base, cells, offset } = self.place_of(address);
         let three = self.int(3);
         if let Some(base) = base.filter(|_| align >= 8 && offset % 8 == 0) {
-            self.memory.aligned.insert((self.block, base));
+            self.memory.aligned.insert((self.scope, base));
         }
-        let is_aligned = |base| [ENTRY, self.block].iter().any(|&block| self.memory.aligned.contains(&(block, base)));
+        let is_aligned = |base| [ENTRY, self.scope].iter().any(|&block| self.memory.aligned.contains(&(block, base)));
         if base.is_none_or(is_aligned) {
-            let steps = [base.map(|base| self.shared_op(Op::Shr, base, three)), cells, Some(self.int(offset >> 3))];
+            let steps = [base.map(|base| self.cell_index(base, 8)), cells, Some(self.int(offset >> 3))];
             let cell = steps
                 .into_iter()
                 .flatten()
                 .fold(self.memory.cells, |cell, step| self.shared_op(Op::PtrAdd, cell, step));
             return ((offset & 7) as u64 + size <= 8).then(|| (cell, self.int((offset & 7) * 8)));
         }
-        let index = self.shared_op(Op::Shr, address, three);
+        if align < size {
+            return None;
+        }
+        let index = self.cell_index(address, size.next_power_of_two());
         let cell = self.shared_op(Op::PtrAdd, self.memory.cells, index);
         // A shift counts modulo 64, so the bits of the address above its lowest three do no harm.
-        (align >= size).then(|| (cell, if align >= 8 { self.int(0) } else { self.shared_op(Op::Shl, address, three) }))
+        Some((cell, if size == 8 { self.int(0) } else { self.shared_op(Op::Shl, address, three) }))
+    }
+
+    /// The cell of an address that should be a multiple of `align`.
+    ///
+    /// C that breaks that promise is undefined, but runs on most machines, and here it would touch the wrong bytes.
+    /// So the bits that should be zero are moved to the top of the index, which puts the access out of bounds.
+    fn cell_index(&mut self, address: Var, align: u64) -> Var {
+        let three = self.int(3);
+        let index = self.shared_op(Op::Shr, address, three);
+        if align == 1 || self.memory.always_aligned.contains(address) {
+            return index;
+        }
+        let distance = self.int(64 - i64::from(align.ilog2()));
+        let stray = self.shared_op(Op::Shl, address, distance);
+        self.shared_op(Op::BitOr, index, stray)
     }
 
     /// An `int` whose low bytes are those at the address.
     fn load_bytes(&mut self, address: Var, size: u64, align: u64) -> Var {
         let Some((cell, start)) = self.locate(address, size, align) else {
-            return self.library_value("mem.word", &[address]);
+            if (size, align) != (8, 4) {
+                return self.library_value("mem.word", &[address]);
+            }
+            let [low, high] = [address, self.displace(address, 4)].map(|half| self.load_bytes(half, 4, 4));
+            let parts = [self.unsigned(low, 32), self.op_int(Op::Shl, high, 32)];
+            return self.op(Op::BitOr, &parts);
         };
         let word = self.load(cell);
         self.op(Op::Shr, &[word, start])
@@ -143,7 +170,13 @@ impl Builder<'_, '_> {
         let bits = size as u32 * 8;
         let mask = self.int(mask(bits));
         let Some((cell, start)) = self.locate(address, size, align) else {
-            self.library("mem.set_bits", &[address, self.low_bits(bytes, bits), mask]);
+            if (size, align) == (8, 4) {
+                let (upper, high) = (self.displace(address, 4), self.op_int(Op::LShr, bytes, 32));
+                self.store_bytes(address, 4, 4, bytes);
+                self.store_bytes(upper, 4, 4, high);
+            } else {
+                self.library("mem.set_bits", &[address, self.low_bits(bytes, bits), mask]);
+            }
             return;
         };
         let mut word = bytes;

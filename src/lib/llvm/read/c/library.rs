@@ -10,7 +10,7 @@ use crate::llvm::read::lift::builder::Builder;
 use crate::llvm::read::lift::output::Output;
 use crate::syntax::{Name, Program};
 
-pub const SOURCES: [&str; 11] = [
+const SOURCES: [&str; 11] = [
     include_str!("library/ctype.bril"),
     include_str!("library/decimal.bril"),
     include_str!("library/errors.bril"),

@@ -18,9 +18,9 @@ pub fn write(output: &mut Output) -> Result<(), Refusal> {
     let reach = output.reach;
     let (source, entry) = (&reach.module.functions[reach.entry], output.lifted(reach.entry));
     let types: Vec<TypeId> = source.parameters.iter().map(|parameter| parameter.ty).collect();
-    let own: u64 = types.iter().map(|&ty| reach.module.types.scalar_count(ty)).sum();
+    let own_count: u64 = types.iter().map(|&ty| reach.module.types.scalar_count(ty)).sum();
     let function = &mut output.module.functions[entry];
-    let (context, own) = function.params.split_at(function.params.len() - own as usize);
+    let (context, own) = function.params.split_at(function.params.len() - own_count as usize);
     if reach.is_bril && context.is_empty() {
         return Ok(());
     }

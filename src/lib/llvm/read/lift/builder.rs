@@ -39,6 +39,8 @@ pub struct Builder<'a, 'm> {
     pub function: Function,
     /// The block that instructions are added to.
     pub block: Block,
+    /// The block that `block` continues, past any detours. What was computed since its start is still at hand.
+    pub scope: Block,
     pub memory: Memory,
     /// Blocks are laid out by section, and within one in the order they were started.
     pub section: u32,
@@ -47,7 +49,7 @@ pub struct Builder<'a, 'm> {
     constants: FxHashMap<Constant, Var>,
     /// Constants and undefined values, which go at the top of the function.
     preamble: Vec<Inst>,
-    /// Results that later instructions of the same block may reuse.
+    /// Results that later instructions of the same scope may reuse.
     shared: FxHashMap<(Block, Op, Var, Var), Var>,
 }
 
@@ -68,6 +70,7 @@ impl<'a, 'm> Builder<'a, 'm> {
             output,
             function,
             block: ENTRY,
+            scope: ENTRY,
             memory: Memory::default(),
             section: 0,
             layout: vec![(0, ENTRY)],
@@ -111,14 +114,6 @@ impl<'a, 'm> Builder<'a, 'm> {
     pub fn suggest_name(&mut self, var: Var, name: Name) {
         if !std::mem::replace(&mut self.facts[var].is_named, true) {
             self.function.vars[var] = name;
-        }
-    }
-
-    /// Names a value after a variable that it is written to, unless it is a parameter or a shared constant.
-    pub fn name_after(&mut self, value: Var, variable: Var) {
-        let is_parameter = self.function.params.last().is_some_and(|last| value <= last.var);
-        if !is_parameter && self.as_constant(value).is_none() {
-            self.function.vars[value] = self.function.vars[variable].clone();
         }
     }
 
@@ -262,9 +257,9 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.op(op, &[left, right])
     }
 
-    /// The same as [`op`](Self::op), but reuses the result if this block has already asked for it.
+    /// The same as [`op`](Self::op), but reuses the result if this scope has already asked for it.
     pub fn shared_op(&mut self, op: Op, left: Var, right: Var) -> Var {
-        let key = (self.block, op, left, right);
+        let key = (self.scope, op, left, right);
         let var = self.shared.get(&key).copied().unwrap_or_else(|| self.op(op, &[left, right]));
         self.shared.insert(key, var);
         var
@@ -313,7 +308,12 @@ impl<'a, 'm> Builder<'a, 'm> {
 
     pub fn start(&mut self, block: Block) {
         self.layout.push((self.section, block));
-        self.block = block;
+        self.resume(block);
+    }
+
+    /// Adds further instructions to the body of a block that has been started.
+    pub fn resume(&mut self, block: Block) {
+        (self.block, self.scope) = (block, block);
     }
 
     pub fn jump(&mut self, target: Block) {
@@ -356,11 +356,24 @@ impl<'a, 'm> Builder<'a, 'm> {
     /// Runs what `body` writes only if the condition holds.
     pub fn when(&mut self, condition: Var, label: &str, body: impl FnOnce(&mut Self)) {
         let (inside, after) = (self.new_block(label), self.new_block(&format!("{label}.done")));
+        let scope = self.scope;
         self.branch(condition, inside, after);
         self.start(inside);
         body(self);
         self.jump(after);
         self.start(after);
+        self.scope = scope;
+    }
+
+    /// `usual`, unless the condition holds, and then what a routine of the library makes of the argument.
+    pub fn unless(&mut self, condition: Var, usual: Var, routine: &str, argument: Var) -> Var {
+        let result = self.undefined("result", self.type_of(usual).clone());
+        self.write(result, usual);
+        self.when(condition, "unusual", |code| {
+            let value = code.library_value(routine, &[argument]);
+            code.write(result, value);
+        });
+        self.read(result)
     }
 
     /// Runs what `body` writes for each index below `count`.

@@ -183,7 +183,7 @@ impl Classes {
         let suits = |cell: Cell| {
             cell.width().is_some_and(|width| width.ilog2() <= trailing_zeros && declared.unwrap_or(width) == width)
         };
-        let guesses = class.guess.into_iter().chain([TypeId::I64, TypeId::I32, TypeId::I8]);
+        let guesses = class.guess.into_iter().chain([TypeId::I64, TypeId::I32, TypeId::I1]);
         class.cell = class.cell.or_else(|| guesses.map(Cell::Number).find(|&cell| suits(cell)));
         let forges_pointers = class.holds_numbers && matches!(class.cell, Some(Cell::Pointer(_)));
         class.cell.is_some_and(suits) && !forges_pointers && self.bottoms_out(root)

@@ -8,13 +8,19 @@ use crate::llvm::read::types::TypeId;
 /// A double holds every integer of this many bits exactly.
 const EXACT_BITS: u32 = 53;
 
+/// How many more bits of fraction a double has than a float.
+const EXTRA_BITS: i64 = 29;
+
+/// 2^896: the exponent of a double is biased by 1023, and that of a float by 127.
+const BIAS_RATIO: f64 = f64::from_bits((1023 + 896) << 52);
+
 impl Builder<'_, '_> {
     /// The nearest value of a floating-point type.
     pub fn round_to(&mut self, ty: TypeId, value: Var) -> Var {
         match self.as_constant(value) {
             _ if ty == TypeId::DOUBLE => value,
             Some(Constant::Float(number)) => self.float((number as f32).into()),
-            _ => self.library_value("f32.round", &[value]),
+            _ => self.round_to_single(value),
         }
     }
 
@@ -23,7 +29,7 @@ impl Builder<'_, '_> {
         match (ty, self.as_int(bits)) {
             (TypeId::DOUBLE, _) => self.op(Op::BitsToFloat, &[bits]),
             (TypeId::FLOAT, Some(known)) => self.float(widen(known as u32)),
-            (TypeId::FLOAT, None) => self.library_value("f32.from_bits", &[self.low_bits(bits, 32)]),
+            (TypeId::FLOAT, None) => self.single_from_bits(self.low_bits(bits, 32)),
             _ => self.wrap(bits, ty.int_bits().unwrap_or(64)),
         }
     }
@@ -35,10 +41,51 @@ impl Builder<'_, '_> {
             (TypeId::FLOAT, Some(Constant::Float(number))) if !number.is_nan() => {
                 self.int(((number as f32).to_bits() as i32).into())
             }
-            (TypeId::FLOAT, _) => self.library_value("f32.to_bits", &[value]),
+            (TypeId::FLOAT, _) => self.single_to_bits(value),
             (TypeId::I1, _) => self.unsigned(value, 1),
             _ => value,
         }
+    }
+
+    /// Rounds the encoding, ties to even. Zero, and what is near either end of the range, go to the library.
+    fn round_to_single(&mut self, value: Var) -> Var {
+        let bits = self.op(Op::FloatToBits, &[value]);
+        let kept = self.op_int(Op::LShr, bits, EXTRA_BITS);
+        let parts = [self.op_int(Op::Add, bits, (1 << (EXTRA_BITS - 1)) - 1), self.op_int(Op::BitAnd, kept, 1)];
+        let raised = self.op(Op::Add, &parts);
+        let rounded = self.op_int(Op::BitAnd, raised, -1 << EXTRA_BITS);
+        let usual = self.op(Op::BitsToFloat, &[rounded]);
+
+        // Doubling drops the sign. One signed comparison then tests the range, if the range is moved to the bottom.
+        let [least, greatest] = [f32::MIN_POSITIVE, f32::MAX].map(|bound| (f64::from(bound).to_bits() << 1) as i64);
+        let (magnitude, shift) = (self.op(Op::Add, &[bits, bits]), i64::MIN.wrapping_sub(least));
+        let moved = self.op_int(Op::Add, magnitude, shift);
+        let is_unusual = self.op_int(Op::Gt, moved, greatest.wrapping_add(shift));
+        self.unless(is_unusual, usual, "f32.round", value)
+    }
+
+    /// Moves each field to its place in a double, and corrects for the other bias of the exponent.
+    fn single_from_bits(&mut self, bits: Var) -> Var {
+        let raised = self.op_int(Op::Shl, bits, 32);
+        let spread = self.op_int(Op::Shr, raised, 32 - EXTRA_BITS);
+        let fields = self.op_int(Op::BitAnd, spread, i64::MIN | ((1 << (31 + EXTRA_BITS)) - 1));
+        let factors = [self.op(Op::BitsToFloat, &[fields]), self.float(BIAS_RATIO)];
+        let usual = self.op(Op::FMul, &factors);
+        let not_finite = f32::INFINITY.to_bits().into();
+        let exponent = self.op_int(Op::BitAnd, bits, not_finite);
+        let is_unusual = self.op_int(Op::Eq, exponent, not_finite);
+        self.unless(is_unusual, usual, "f32.special_from_bits", bits)
+    }
+
+    fn single_to_bits(&mut self, value: Var) -> Var {
+        // Arithmetic could change the bits of a NaN.
+        let factor = self.float(1.0 / BIAS_RATIO);
+        let choices = [self.op(Op::FEq, &[value, value]), self.op(Op::FMul, &[value, factor]), value];
+        let scaled = self.op(Op::Select, &choices);
+        let wide = self.op(Op::FloatToBits, &[scaled]);
+        let [low, high] = [self.op_int(Op::LShr, wide, EXTRA_BITS), self.op_int(Op::Shr, wide, 32)];
+        let parts = [self.op_int(Op::BitAnd, low, i32::MAX.into()), self.op_int(Op::BitAnd, high, i32::MIN.into())];
+        self.op(Op::BitOr, &parts)
     }
 
     pub fn float_binary(&mut self, op: FloatOp, ty: TypeId, left: Var, right: Var) -> Var {

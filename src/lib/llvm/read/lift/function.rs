@@ -1,7 +1,7 @@
 //! Translates one function: its values, its blocks and the edges between them.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::builder::Builder;
@@ -10,7 +10,7 @@ use super::output::{Output, spellable};
 use super::shapes::{Shapes, plain_type};
 use super::survey::Survey;
 use super::{Refusal, Vars};
-use crate::ir::{Block, Constant, ENTRY, Op, Phi, Var};
+use crate::ir::{Block, Constant, ENTRY, Op, Phi, Var, split_version};
 use crate::llvm::read::Error;
 use crate::llvm::read::instruction::{Instruction, Operand, Operation, Terminator};
 use crate::llvm::read::module::{BlockId, ConstantId, ConstantKind, FunctionId, ValueId, sign_extend};
@@ -24,12 +24,14 @@ pub fn translate(output: &mut Output, id: FunctionId, survey: &Survey) -> Result
         return Err(Error::on_line(function.line, message));
     }
     let (shapes, lifted, name) = (output.shapes, output.lifted(id), output.name_of(id));
+    let allocas = function.values.iter().filter(|&(value, _)| survey.variable(Operand::Value(value)).is_some());
     let mut translator = Translator {
         code: Builder::new(output, &name),
         survey,
         shapes,
         id,
         values: SecondaryMap::new(),
+        alloca_names: allocas.map(|(_, value)| value.name.as_str()).collect(),
         blocks: SecondaryMap::new(),
         exits: FxHashMap::default(),
     };
@@ -51,6 +53,7 @@ pub struct Translator<'a, 'm> {
     id: FunctionId,
     /// Each value as it is computed with. For an alloca that is a plain variable, that variable.
     pub values: SecondaryMap<ValueId, Vars>,
+    alloca_names: FxHashSet<&'a str>,
     blocks: SecondaryMap<BlockId, Block>,
     /// The Bril blocks that stand for each edge to a block with phis. A `switch` can have several.
     exits: FxHashMap<(BlockId, BlockId), Vec<Block>>,
@@ -62,7 +65,9 @@ impl Translator<'_, '_> {
     }
 
     pub fn name(&self, value: ValueId) -> Name {
-        spellable(&self.survey.function.values[value].name, "v").into()
+        let name = self.survey.function.values[value].name.as_str();
+        // The emitter numbers the values that pass through a variable's alloca.
+        spellable(split_version(name).filter(|stem| self.alloca_names.contains(stem)).unwrap_or(name), "v").into()
     }
 
     /// The Bril type that each scalar of a value is kept in.
@@ -315,7 +320,7 @@ impl Translator<'_, '_> {
             inputs.dedup();
             for (from, input) in inputs {
                 for exit in self.exits.get(&(from, id)).cloned().unwrap_or_default() {
-                    self.code.block = exit;
+                    self.code.resume(exit);
                     let vars = self.kept(input, phi.result).map_err(|refusal| refusal.on_line(phi.line))?;
                     let phis = &mut self.code.function.blocks[self.blocks[id]].phis[position..];
                     phis.iter_mut().zip(vars).for_each(|(phi, var)| phi.inputs.push((exit, var)));

@@ -12,12 +12,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reach::Reach;
 use super::runtime::Routine;
 use super::survey::Survey;
-use crate::llvm::read::instruction::{BinaryOp, CastOp, Operand, Operation, Predicate, Terminator};
+use crate::llvm::read::instruction::{BinaryOp, CastOp, Instruction, Operand, Operation, Predicate, Terminator};
 use crate::llvm::read::module::{BlockId, ValueId};
 use crate::llvm::read::types::TypeId;
 
 /// How many blocks and instructions are looked through. A guard is next to what it guards.
 const HORIZON: usize = 12;
+
+/// How many definitions deep a value is expanded.
+const DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub struct Guards {
@@ -83,6 +86,13 @@ struct Tests {
 /// A sum of multiples of values. The constant term is the multiple of `None`.
 type Sum = BTreeMap<Option<ValueId>, i64>;
 
+fn as_number(sum: &Sum) -> Option<i64> {
+    sum.keys().all(Option::is_none).then(|| sum.get(&None).copied().unwrap_or(0))
+}
+
+/// A value and the number that it is supposed to equal.
+type Given = (ValueId, i64);
+
 impl Search<'_> {
     fn run(&mut self) {
         let survey = self.survey;
@@ -120,16 +130,17 @@ impl Search<'_> {
     }
 
     fn division(&mut self, block: BlockId) -> Option<()> {
-        let Tests { value: divisor, cases, default } = self.equality_tests(block)?;
+        let Tests { value, cases, default } = self.equality_tests(block)?;
         for &(case, target) in &cases {
-            let is_distinct = target != default && cases.iter().filter(|&&(_, other)| other == target).count() == 1;
-            let is_needless = match case {
-                0 => self.only_fails(target) && self.soon_divides_by(divisor, default),
-                -1 => self.agree_at_minus_one(divisor, block, target, default).is_some(),
-                _ => false,
-            };
-            if is_distinct && is_needless {
+            let given = (value.as_value()?, case);
+            if self.entries[default] != 1 || cases.iter().filter(|&&(_, other)| other == target).count() != 1 {
+                continue;
+            }
+            if self.only_fails(target) && self.soon_divides_by_zero(default, given) {
                 self.drop_edge(block, target, default);
+            } else if let Some(join) = self.paths_agree(block, target, default, given) {
+                self.drop_edge(block, target, default);
+                self.guards.continuations.extend((self.entries[join] == 2).then_some(join));
             }
         }
         Some(())
@@ -158,8 +169,8 @@ impl Search<'_> {
         }
     }
 
-    /// Whether a division by `divisor` comes before anything that could be observed.
-    fn soon_divides_by(&self, divisor: Operand, mut block: BlockId) -> bool {
+    /// Whether a division by zero comes before anything that could be observed.
+    fn soon_divides_by_zero(&self, mut block: BlockId, given: Given) -> bool {
         for _ in 0..HORIZON {
             let data = &self.survey.function.blocks[block];
             for (index, instruction) in data.instructions.iter().enumerate() {
@@ -168,7 +179,7 @@ impl Search<'_> {
                         op: BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::UDiv | BinaryOp::URem,
                         right,
                         ..
-                    } if right == divisor => {
+                    } if self.number(right, given) == Some(0) => {
                         return true;
                     }
                     Operation::Call { .. } => return false,
@@ -177,7 +188,7 @@ impl Search<'_> {
                 }
             }
             block = match data.terminator {
-                Terminator::Jump(next) => next,
+                Terminator::Jump(next) if self.entries[next] == 1 => next,
                 Terminator::Branch { if_true, if_false, .. } if self.guards.is_dropped(block, if_true) => if_false,
                 _ => return false,
             };
@@ -185,64 +196,80 @@ impl Search<'_> {
         false
     }
 
-    /// Succeeds if two paths from `fork` meet again with the same values when the divisor is -1.
-    fn agree_at_minus_one(&mut self, divisor: Operand, fork: BlockId, special: BlockId, usual: BlockId) -> Option<()> {
-        let known = FxHashMap::from_iter([(divisor.as_value()?, Sum::from([(None, -1)]))]);
-        let (join, usual_inputs) = self.follow(usual, known.clone())?;
-        let special_inputs = if special == join {
-            self.passed(fork, join, &known)?
-        } else {
-            self.follow(special, known).filter(|(end, _)| *end == join)?.1
+    /// Where two paths from `fork` meet again, if the usual one divides by -1 and both bring the same values.
+    fn paths_agree(&self, fork: BlockId, special: BlockId, usual: BlockId, given: Given) -> Option<BlockId> {
+        let join = self.after_arithmetic(usual, given)?;
+        let divides = |instruction: &Instruction| {
+            matches!(instruction.operation, Operation::Binary { op: BinaryOp::SDiv | BinaryOp::SRem, .. })
         };
-        (usual_inputs == special_inputs)
-            .then(|| self.guards.continuations.extend((self.entries[join] == 2).then_some(join)))
+        let last = if special == join { fork } else { special };
+        let meets = special == join || self.after_arithmetic(special, given) == Some(join);
+        let passed = |from| -> Option<Vec<Sum>> {
+            self.inputs.get(&(from, join)).into_iter().flatten().map(|&input| self.sum(input, given, DEPTH)).collect()
+        };
+        (meets
+            && self.survey.function.blocks[usual].instructions.iter().any(divides)
+            && passed(usual)? == passed(last)?)
+        .then_some(join)
     }
 
-    /// Where a short block of linear arithmetic jumps, and what it passes to the phis there.
-    fn follow(&self, id: BlockId, mut known: FxHashMap<ValueId, Sum>) -> Option<(BlockId, Vec<Sum>)> {
-        let block = Some(&self.survey.function.blocks[id])
-            .filter(|block| block.instructions.len() <= HORIZON && block.phis.is_empty())?;
-        let Terminator::Jump(join) = block.terminator else { return None };
-        for instruction in &block.instructions {
-            let Operation::Binary { op, left, right, .. } = instruction.operation else { return None };
-            let (left, right) = (self.sum(left, &known)?, self.sum(right, &known)?);
-            let constant = |sum: &Sum| sum.keys().all(Option::is_none).then(|| sum.get(&None).copied().unwrap_or(0));
-            let terms = match (op, constant(&left), constant(&right)) {
-                (BinaryOp::Add, ..) => [(left, 1), (right, 1)],
-                (BinaryOp::Sub, ..) => [(left, 1), (right, -1)],
-                (BinaryOp::Mul, Some(factor), _) => [(left, 0), (right, factor)],
-                (BinaryOp::Mul, _, Some(factor)) | (BinaryOp::SDiv, _, Some(factor @ -1)) => {
-                    [(left, factor), (right, 0)]
-                }
-                (BinaryOp::SRem, _, Some(-1)) => [(left, 0), (right, 0)],
-                _ => return None,
-            };
-            let mut result = Sum::new();
-            for (value, multiple, factor) in terms
-                .into_iter()
-                .flat_map(|(sum, factor)| sum.into_iter().map(move |(value, multiple)| (value, multiple, factor)))
-            {
-                let total = result.entry(value).or_default();
-                *total = total.wrapping_add(multiple.wrapping_mul(factor));
+    /// Where a short block jumps, if it does nothing but arithmetic that cannot fail.
+    fn after_arithmetic(&self, id: BlockId, given: Given) -> Option<BlockId> {
+        let block = &self.survey.function.blocks[id];
+        let is_harmless = |instruction: &Instruction| match instruction.operation {
+            Operation::Binary { op: BinaryOp::SDiv | BinaryOp::SRem, right, .. } => {
+                self.number(right, given) == Some(-1)
             }
-            result.retain(|_, multiple| *multiple != 0);
-            known.insert(instruction.result.filter(|_| self.survey.result_type(instruction) == TypeId::I64)?, result);
+            Operation::Binary { op, .. } => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul),
+            Operation::Freeze(_) => true,
+            _ => false,
+        };
+        let Terminator::Jump(next) = block.terminator else { return None };
+        let is_plain = self.entries[id] == 1 && block.instructions.len() <= HORIZON;
+        (is_plain && block.instructions.iter().all(is_harmless)).then_some(next)
+    }
+
+    fn number(&self, operand: Operand, given: Given) -> Option<i64> {
+        as_number(&self.sum(operand, given, DEPTH)?)
+    }
+
+    /// An operand in terms of values that are not looked into. `None` for a constant that is no integer.
+    fn sum(&self, operand: Operand, given: Given, depth: u32) -> Option<Sum> {
+        let term = |value, multiple| Some(Sum::from_iter((multiple != 0).then_some((value, multiple))));
+        match operand {
+            Operand::Value(value) if value == given.0 => term(None, given.1),
+            Operand::Value(value) => self.expand(operand, given, depth).or_else(|| term(Some(value), 1)),
+            Operand::Constant(_) => term(None, self.survey.module.as_signed(operand)?),
         }
-        Some((join, self.passed(id, join, &known)?))
     }
 
-    fn passed(&self, from: BlockId, to: BlockId, known: &FxHashMap<ValueId, Sum>) -> Option<Vec<Sum>> {
-        self.inputs.get(&(from, to)).into_iter().flatten().map(|&input| self.sum(input, known)).collect()
-    }
-
-    fn sum(&self, operand: Operand, known: &FxHashMap<ValueId, Sum>) -> Option<Sum> {
-        Some(match operand {
-            Operand::Value(value) => known.get(&value).cloned().unwrap_or_else(|| Sum::from([(Some(value), 1)])),
-            Operand::Constant(_) => Some((None, self.survey.module.as_signed(operand)?))
-                .filter(|&(_, number)| number != 0)
-                .into_iter()
-                .collect(),
-        })
+    /// The result of a linear instruction, in terms of its operands.
+    fn expand(&self, result: Operand, given: Given, depth: u32) -> Option<Sum> {
+        let depth = depth.checked_sub(1).filter(|_| self.survey.type_of(result) == TypeId::I64)?;
+        let (op, left, right) = match *self.survey.definition(result)? {
+            Operation::Freeze(value) => return self.sum(value, given, depth),
+            Operation::Binary { op, left, right, .. } => {
+                (op, self.sum(left, given, depth)?, self.sum(right, given, depth)?)
+            }
+            _ => return None,
+        };
+        let factors = match (op, as_number(&left), as_number(&right)) {
+            (BinaryOp::Add, ..) => [1, 1],
+            (BinaryOp::Sub, ..) => [1, -1],
+            (BinaryOp::Mul, Some(factor), _) => [0, factor],
+            (BinaryOp::Mul, _, Some(factor)) | (BinaryOp::SDiv, _, Some(factor @ -1)) => [factor, 0],
+            (BinaryOp::SRem, _, Some(-1)) => [0, 0],
+            _ => return None,
+        };
+        let mut total = Sum::new();
+        for (sum, factor) in [left, right].into_iter().zip(factors) {
+            for (value, multiple) in sum {
+                let so_far = total.entry(value).or_default();
+                *so_far = so_far.wrapping_add(multiple.wrapping_mul(factor));
+            }
+        }
+        total.retain(|_, multiple| *multiple != 0);
+        Some(total)
     }
 
     fn character(&mut self, block: BlockId) -> Option<()> {

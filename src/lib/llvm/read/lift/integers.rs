@@ -75,8 +75,6 @@ impl Builder<'_, '_> {
     /// Changes between the type that a value is kept in and the type that it is computed in.
     pub fn convert(&mut self, value: Var, to: &Type) -> Var {
         match (self.type_of(value), to) {
-            (Type::Int, Type::Bool) => self.lowest_bit(value),
-            (Type::Bool, Type::Int) => self.number_of(value, 1),
             (Type::Int, Type::Char) => self.op(Op::IntToChar, &[value]),
             (Type::Char, Type::Int) => self.op(Op::CharToInt, &[value]),
             (Type::Int, Type::Float) => self.op(Op::BitsToFloat, &[value]),

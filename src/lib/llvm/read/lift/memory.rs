@@ -6,7 +6,7 @@ use super::classes::Cell;
 use super::function::Translator;
 use super::output::spellable;
 use super::{Refusal, Vars};
-use crate::ir::{Op, Var, split_version};
+use crate::ir::{Op, Var};
 use crate::llvm::read::c::flat::{Frame, STACK_ALIGN};
 use crate::llvm::read::instruction::{Instruction, Operand, Operation, ScaledIndex};
 use crate::llvm::read::module::{BlockId, ValueId};
@@ -88,10 +88,6 @@ impl Translator<'_, '_> {
         let (address, vars) = (self.operand(pointer)?, self.scalars(value)?);
         if self.survey.variable(pointer).is_some() {
             let var = self.code.convert(vars[0], &self.code.type_of(address).clone());
-            let names = &self.code.function.vars;
-            if split_version(&names[var]) == Some(&names[address]) {
-                self.code.name_after(var, address);
-            }
             self.code.write(address, var);
         } else if let Some(cell) = self.cell(pointer) {
             let value = self.code.convert(vars[0], &self.shapes.cell_type(cell));

@@ -94,7 +94,6 @@ impl Shapes {
     pub fn cell_type(&self, cell: Cell) -> Type {
         match cell {
             Cell::Pointer(pointee) => self.bril_type(TypeId::PTR, pointee),
-            Cell::Number(TypeId::I8) if self.is_bril => Type::Bool,
             Cell::Number(TypeId::I32) if self.is_bril => Type::Char,
             Cell::Number(ty) => plain_type(ty),
         }
@@ -245,7 +244,7 @@ impl Inference<'_> {
                     None => return false,
                 }
             }
-            _ => return Heap::of(target).is_some(),
+            _ => return !self.reach.is_bril && Heap::of(target).is_some(),
         }
         true
     }

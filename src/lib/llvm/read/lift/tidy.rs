@@ -5,12 +5,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::analysis::{Cfg, Dominators, Loops, Signatures, UnionFind};
 use crate::ir::{Block, Constant, ENTRY, Function, Inst, Op, Var};
 use crate::passes::ssa::{construct, destruct};
-use crate::passes::{Placement, dce};
+use crate::passes::{Placement, copies, dce, simplify_cfg};
 
 /// How far up the dominator tree a constant is moved, before it settles for the entry. This keeps the time linear.
 const MAX_CLIMB: usize = 64;
 
-/// Leaves strict SSA with no copies, no dead code and no `undef`.
+/// Leaves strict SSA with few copies, no dead code and no `undef`.
 pub fn clean(function: &mut Function) {
     construct(function, &Signatures::new(), Placement::Pruned).expect("a builder writes no speculation");
     fold_copies(function);
@@ -21,15 +21,29 @@ pub fn clean(function: &mut Function) {
 pub fn leave_ssa(function: &mut Function) {
     sink_constants(function);
     destruct(function);
-    copy_constants_directly(function);
+    copies::restore_constants(function);
+    simplify_cfg::skip_empty_blocks(function);
+    function.remove_unreachable_blocks();
 }
 
+/// A copy from one phi to another stays. Without it their lives would overlap, which costs more copies than it saves.
 fn fold_copies(function: &mut Function) {
-    let mut sources = UnionFind::default();
-    for copy in function.insts().filter(|inst| inst.op == Op::Id) {
-        copy.dest.into_iter().for_each(|dest| sources.merge(dest, copy.args[0]));
+    let (mut merged, mut merging) = (EntitySet::new(), EntitySet::new());
+    for phi in function.phis().filter(|phi| phi.inputs.len() > 1) {
+        merged.insert(phi.dest);
+        merging.extend(phi.inputs.iter().map(|&(_, input)| input));
     }
-    function.blocks.values_mut().for_each(|block| block.body.retain(|inst| inst.op != Op::Id));
+    let mut sources = UnionFind::default();
+    for block in Cfg::of(function).reverse_postorder() {
+        function.blocks[*block].body.retain(|inst| {
+            let (Op::Id, Some(dest)) = (inst.op, inst.dest) else { return true };
+            let stays = merging.contains(dest) && merged.contains(sources.root(inst.args[0]));
+            if !stays {
+                sources.merge(dest, inst.args[0]);
+            }
+            stays
+        });
+    }
     function.replace_reads(|var| sources.root(var));
 }
 
@@ -97,25 +111,4 @@ fn homes_of(function: &Function, is_constant: impl Fn(Var) -> bool) -> Secondary
         }
     }
     homes
-}
-
-/// Leaving SSA copies constants into variables. Assigning them directly often leaves the original unread.
-fn copy_constants_directly(function: &mut Function) {
-    let mut assignments = SecondaryMap::<Var, u32>::new();
-    function.assignments().for_each(|(var, _)| assignments[var] += 1);
-    let mut constants = SecondaryMap::<Var, Option<Constant>>::new();
-    for inst in function.insts() {
-        inst.dest
-            .filter(|&dest| assignments[dest] == 1)
-            .into_iter()
-            .for_each(|dest| constants[dest] = inst.as_constant());
-    }
-    for copy in function.insts_mut().filter(|inst| inst.op == Op::Id) {
-        constants[copy.args[0]].into_iter().for_each(|value| copy.become_constant(value));
-    }
-    let mut read = EntitySet::new();
-    read.extend(function.reads());
-    for block in function.blocks.values_mut() {
-        block.body.retain(|inst| inst.op != Op::Const || inst.dest.is_some_and(|dest| read.contains(dest)));
-    }
 }

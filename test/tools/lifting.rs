@@ -10,6 +10,7 @@ use brilkit::syntax::Program;
 
 const READ_LLVM: &str = env!("CARGO_BIN_EXE_read-llvm");
 const EMIT_LLVM: &str = env!("CARGO_BIN_EXE_emit-llvm");
+const BRIL_CHECK: &str = env!("CARGO_BIN_EXE_bril-check");
 const INTERP: &str = env!("CARGO_BIN_EXE_interp");
 
 const SCALAR: [&str; 2] = ["-fno-vectorize", "-fno-slp-vectorize"];
@@ -37,15 +38,23 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths.into_iter().collect()
 }
 
+/// Also demands that the result passes the checker.
+#[track_caller]
+fn lift(flags: &[&str], module: &[u8]) -> Vec<u8> {
+    let lifted = filter(READ_LLVM, flags, module);
+    filter(BRIL_CHECK, &[], &lifted);
+    lifted
+}
+
 #[track_caller]
 fn lifted_text(module: &[u8]) -> String {
-    Program::from_json(&text(&filter(READ_LLVM, &[], module))).unwrap().to_string()
+    Program::from_json(&text(&lift(&[], module))).unwrap().to_string()
 }
 
 /// The exit status, stdout and stderr of a lifted module.
 #[track_caller]
 fn lift_and_run(flags: &[&str], module: &str, args: &[&str]) -> (i32, String, String) {
-    let output = run(INTERP, &[&["--check"], args].concat(), &filter(READ_LLVM, flags, module.as_bytes()));
+    let output = run(INTERP, args, &lift(flags, module.as_bytes()));
     (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
 }
 
@@ -197,7 +206,7 @@ fn c_keeps_typed_pointers_and_takes_only_the_routines_it_calls() {
 #[test]
 fn the_library_passes_the_checker_without_a_warning() {
     let sources = files("src/lib/llvm/read/c/library", "bril").into_iter().flat_map(|path| fs::read(path).unwrap());
-    let output = run(env!("CARGO_BIN_EXE_bril-check"), &["-t"], &sources.collect::<Vec<u8>>());
+    let output = run(BRIL_CHECK, &["-t"], &sources.collect::<Vec<u8>>());
     assert_eq!((output.status.code(), text(&output.stdout) + &text(&output.stderr)), (Some(0), String::new()));
 }
 
@@ -293,11 +302,11 @@ fn compare_with_native_builds(level: &str) {
         assert!(!native.stdout.is_empty() && native.status.code().is_some(), "{source}");
 
         let module = filter("clang-19", &[&[level, "-S", "-emit-llvm", source, "-o", "-"], &SCALAR[..]].concat(), b"");
-        let lifted = filter(READ_LLVM, &["--int-args", "1"], &module);
+        let lifted = lift(&["--int-args", "1"], &module);
         let optimised = filter(env!("CARGO_BIN_EXE_bril-opt"), &[], &lifted);
         let outputs = [
-            ("interp", run(INTERP, &["--check", "2"], &lifted)),
-            ("bril-opt", run(INTERP, &["--check", "2"], &optimised)),
+            ("interp", run(INTERP, &["2"], &lifted)),
+            ("bril-opt", run(INTERP, &["2"], &optimised)),
             ("lli", run("lli-19", &["-O0", "-", "2"], &filter(EMIT_LLVM, &[], &lifted))),
         ];
         for (route, output) in outputs {

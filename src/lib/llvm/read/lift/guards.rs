@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reach::Reach;
 use super::runtime::Routine;
 use super::survey::Survey;
+use crate::ir::character;
 use crate::llvm::read::instruction::{BinaryOp, CastOp, Instruction, Operand, Operation, Predicate, Terminator};
 use crate::llvm::read::module::{BlockId, ValueId};
 use crate::llvm::read::types::TypeId;
@@ -96,16 +97,21 @@ type Given = (ValueId, i64);
 impl Search<'_> {
     fn run(&mut self) {
         let survey = self.survey;
+        let mut constant_characters = EntitySet::new();
         for &id in &survey.order {
             let block = &survey.function.blocks[id];
             block.terminator.successors().into_iter().for_each(|target| self.entries[target] += 1);
             for &(from, input) in block.phis.iter().flat_map(|phi| &phi.inputs) {
                 self.inputs.entry((from, id)).or_default().push(input);
             }
+            for instruction in block.instructions.iter().filter(|instruction| self.is_constant_character(instruction)) {
+                constant_characters.extend(instruction.result);
+            }
             if matches!(self.last_routine(id), Some(Routine::Fail | Routine::Exit)) {
                 self.guards.failures.insert(id);
             }
         }
+        self.guards.characters = constant_characters;
         // Backward, since the test for zero comes before the test for -1 and depends on its being dropped.
         for &block in survey.order.iter().rev() {
             self.division(block);
@@ -270,6 +276,16 @@ impl Search<'_> {
         }
         total.retain(|_, multiple| *multiple != 0);
         Some(total)
+    }
+
+    /// The emitter does not check the code point if it is a valid constant.
+    fn is_constant_character(&self, instruction: &Instruction) -> bool {
+        let Operation::Cast { op: CastOp::Trunc, value, .. } = instruction.operation else { return false };
+        let Some(&Operation::Cast { op: CastOp::Bitcast, value, .. }) = self.survey.definition(value) else {
+            return false;
+        };
+        let is_valid = self.survey.module.as_signed(value).is_some_and(|code| character(code).is_ok());
+        is_valid && self.survey.result_type(instruction) == TypeId::I32
     }
 
     fn character(&mut self, block: BlockId) -> Option<()> {

@@ -257,6 +257,9 @@ impl Builder<'_, '_> {
     pub fn resize(&mut self, op: CastOp, flags: Flags, value: Var, from: u32, to: u32) -> Var {
         if to < from {
             if to > 1 && flags.has(Flags::NSW) { value } else { self.wrap(value, to) }
+        } else if let Some(character) = self.operands_of::<1>(value, Op::CharToInt) {
+            // Converting again puts `char2int` where the program had it, and the earlier one is usually unread.
+            self.op(Op::CharToInt, &character)
         } else if op == CastOp::SExt || to == from || from > 1 && flags.has(Flags::NNEG) {
             self.signed(value)
         } else {

@@ -29,7 +29,12 @@ impl<'m> Reach<'m> {
         let bril_main = defined("bril.main");
         let from_bril = |function: &Function| !function.is_declaration() && function.name.starts_with(BRIL_PREFIX);
         let Some(entry) = bril_main.or_else(|| defined("main")) else {
-            return Err(Error::on_line(1, "the module does not define `@main`; link its parts with `llvm-link -S`"));
+            let advice = if module.functions.is_empty() {
+                ", or any other function"
+            } else {
+                "; link its parts with `llvm-link -S`"
+            };
+            return Err(Error::on_line(1, format!("the module does not define `@main`{advice}")));
         };
         let is_hook = |name: &str| matches!(name, "llvm.global_ctors" | "llvm.global_dtors");
         if let Some(hook) = module.globals.values().find(|global| is_hook(&global.name)) {

@@ -22,8 +22,21 @@ pub fn leave_ssa(function: &mut Function) {
     sink_constants(function);
     destruct(function);
     copies::restore_constants(function);
+    hand_labels_on(function);
     simplify_cfg::skip_empty_blocks(function);
     function.remove_unreachable_blocks();
+}
+
+/// An empty block is about to go, so the block that it leads to takes its label, if that has none.
+fn hand_labels_on(function: &mut Function) {
+    for block in function.blocks.keys() {
+        let data = &function.blocks[block];
+        if let Some(next) =
+            data.jump_target().filter(|&next| data.body.is_empty() && function.blocks[next].label.is_none())
+        {
+            function.blocks[next].label = function.blocks[block].label.take();
+        }
+    }
 }
 
 /// A copy from one phi to another stays. Without it their lives would overlap, which costs more copies than it saves.

@@ -149,6 +149,10 @@ impl VarTypes {
         if let Some((dest, None)) = node.dest() {
             news.push((dest, self.result_of(node, context)));
         }
+        // An unannotated `get` gives whatever was `set`, which need not be what its variable holds elsewhere.
+        if let Node::Inst(inst) = node {
+            news.extend(inst.shadow().map(|shadow| (shadow, self.get(inst.args[0]).cloned())));
+        }
         if guessing {
             let typing = self.typing(node, context);
             let due = node.operands().into_iter().zip(typing.operands_due());

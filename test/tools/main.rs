@@ -3,6 +3,7 @@
 mod formats;
 mod lifting;
 mod link;
+mod optimizer;
 mod read_llvm_run;
 #[cfg(unix)]
 mod testers;

@@ -4,7 +4,7 @@
 //! error. In a block that nothing reaches it is just left out.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{
@@ -36,8 +36,8 @@ struct Reader<'a> {
     source: &'a syntax::Function,
     callees: &'a Callees<'a>,
     function: Function,
-    vars: FxHashMap<&'a str, Var>,
-    labels: FxHashMap<&'a str, Block>,
+    vars: FxHashMap<Name, Var>,
+    labels: FxHashMap<Name, Block>,
     /// The block being filled; `None` just after an instruction that never carries on.
     open: Option<Block>,
     /// The block of the last label. A phi knows a block by that label, though a `guard` may have ended it since.
@@ -61,12 +61,13 @@ struct Passed {
 
 impl<'a> Reader<'a> {
     fn new(source: &'a syntax::Function, callees: &'a Callees<'a>) -> Self {
+        let labels = source.instrs.iter().filter(|code| matches!(code, Code::Label(_))).count();
         Self {
             source,
             callees,
             function: Function::default(),
             vars: FxHashMap::default(),
-            labels: FxHashMap::default(),
+            labels: FxHashMap::with_capacity_and_hasher(labels, FxBuildHasher),
             open: Some(ENTRY),
             head: ENTRY,
             passed: Passed::default(),
@@ -86,6 +87,7 @@ impl<'a> Reader<'a> {
             let origin = Origin::new(index, None, &parameter.extra);
             self.function.params.push(Param { var, ty: parameter.ty.clone(), origin });
         }
+        self.function.blocks.reserve_exact(self.labels.capacity() + 1);
         self.function.blocks.push(BlockData::default());
         for (index, code) in source.instrs.iter().enumerate() {
             match code {
@@ -104,8 +106,8 @@ impl<'a> Reader<'a> {
         Ok(self.function)
     }
 
-    fn var(&mut self, name: &'a Name) -> Var {
-        *self.vars.entry(name).or_insert_with(|| self.function.vars.push(name.clone()))
+    fn var(&mut self, name: &Name) -> Var {
+        *self.vars.entry(name.clone()).or_insert_with(|| self.function.vars.push(name.clone()))
     }
 
     fn label(&mut self, index: usize, label: &'a Label) -> Result<(), Error> {
@@ -114,7 +116,7 @@ impl<'a> Reader<'a> {
         if let Some(open) = self.open.filter(|_| !is_plain_entry) {
             self.function.blocks[open].go_to(block);
         }
-        if self.labels.insert(&label.name, block).is_some() {
+        if self.labels.insert(label.name.clone(), block).is_some() {
             return Err(Error::at_instruction(format!("label .{} is defined twice", label.name), self.source, index));
         }
         let data = &mut self.function.blocks[block];
@@ -219,7 +221,7 @@ impl<'a> Reader<'a> {
     fn resolve_jumps(&mut self) {
         for (block, index, labels) in std::mem::take(&mut self.jumps) {
             let targets: Result<SmallVec<[Block; 2]>, &Name> =
-                labels.iter().map(|label| self.labels.get(label.as_str()).copied().ok_or(label)).collect();
+                labels.iter().map(|label| self.labels.get(label).copied().ok_or(label)).collect();
             let data = &mut self.function.blocks[block];
             match targets {
                 Ok(targets) => data.targets.insert_many(0, targets),
@@ -244,7 +246,7 @@ impl<'a> Reader<'a> {
             };
             let mut inputs = Vec::with_capacity(vars.len());
             for (label, var) in labels.iter().zip(vars) {
-                let Some(&head) = self.labels.get(label.as_str()) else { continue };
+                let Some(&head) = self.labels.get(label) else { continue };
                 if std::mem::replace(&mut last_phi_served[head], serial) != serial {
                     let pieces = std::iter::successors(Some(head), continuation);
                     inputs.extend(pieces.filter(|piece| blocks[*piece].targets.contains(&block)).map(|it| (it, var)));

@@ -1,7 +1,8 @@
 //! Recognises the names that SSA made: `x.1` and `x.2` are versions of `x`, and may take that name back.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::ir::{Function, Var, split_version};
 
@@ -26,29 +27,32 @@ impl Families {
     /// People number their own variables too. So `x.1` counts as a version only if it has none of its own, it is
     /// not a parameter, and either there is an `x` or a phi is involved.
     pub fn of(function: &Function) -> Self {
-        let vars: Vec<Var> = function.assignments().map(|(var, _)| var).collect();
         let mut in_phi = EntitySet::new();
         in_phi.extend(function.phis().flat_map(|phi| phi.inputs.iter().map(|(_, var)| *var).chain([phi.dest])));
 
-        let mut known = FxHashMap::<&str, Known>::default();
-        for &var in &vars {
-            if let Some(stem) = split_version(&function.vars[var]) {
-                let stem = known.entry(stem).or_default();
-                stem.has_versions = true;
-                stem.is_evident |= in_phi.contains(var);
+        // Each variable is filed under its name without the number, if it has one.
+        let mut known = IndexMap::<&str, Known, FxBuildHasher>::default();
+        let mut filed = Vec::new();
+        for (var, _) in function.assignments() {
+            let stem = split_version(&function.vars[var]);
+            let entry = known.entry(stem.unwrap_or(&function.vars[var]));
+            filed.push((var, entry.index(), stem.is_some()));
+            let family = entry.or_default();
+            family.is_evident |= stem.is_none() || in_phi.contains(var);
+        }
+        // A numbered name with versions of its own is the name of their family.
+        for (var, index, has_number) in filed.iter_mut().filter(|(.., has_number)| *has_number) {
+            if let Some((own_index, _, own)) = known.get_full_mut(function.vars[*var].as_str()) {
+                (*index, *has_number, own.is_evident) = (own_index, false, true);
             }
         }
-        for &var in &vars {
-            known.entry(&function.vars[var]).or_default().is_evident = true;
-        }
 
-        let mut families = Self { heads: SecondaryMap::new(), numbered: EntitySet::new() };
-        for (index, &var) in vars.iter().enumerate() {
-            let name = function.vars[var].as_str();
-            let is_version = |stem: &&str| known[stem].is_evident && !known[name].has_versions;
-            let stem = split_version(name).filter(is_version).filter(|_| index >= function.params.len());
-            families.numbered.extend(stem.map(|_| var));
-            families.heads[var] = *known.entry(stem.unwrap_or(name)).or_default().head.get_or_insert(var);
+        let mut families = Self { heads: SecondaryMap::with_capacity(function.vars.len()), numbered: EntitySet::new() };
+        for (place, (var, index, has_number)) in filed.into_iter().enumerate() {
+            let family = &mut known[index];
+            let is_version = has_number && family.is_evident && place >= function.params.len();
+            families.numbered.extend(is_version.then_some(var));
+            families.heads[var] = if has_number && !is_version { var } else { *family.head.get_or_insert(var) };
         }
         families
     }
@@ -66,7 +70,6 @@ impl Families {
 
 #[derive(Default)]
 struct Known {
-    has_versions: bool,
     /// A variable has this very name, or a version of it is part of a phi.
     is_evident: bool,
     head: Option<Var>,

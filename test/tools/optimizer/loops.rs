@@ -33,7 +33,8 @@ fn a_division_leaves_a_loop_only_if_no_output_comes_before_it() {
 #[test]
 fn a_load_leaves_a_loop_only_if_the_loop_cannot_change_its_cell() {
     let setup = "p: ptr<int> = alloc n; q: ptr<int> = alloc n; cell: ptr<int> = ptradd p k; store cell n;";
-    let text = |stored: &str| counted(setup, &format!("x: int = load p; store {stored} i; print x;"), "free p; free q;");
+    let text =
+        |stored: &str| counted(setup, &format!("x: int = load p; store {stored} i; print x;"), "free p; free q;");
     assert_runs("rotate copy-prop licm", &text("q"), "5 0", "load", [5, 1]);
     assert_runs("rotate copy-prop licm", &text("cell"), "5 0", "load", [5, 5]);
 }

@@ -7,11 +7,11 @@ mod control_flow;
 mod loops;
 mod values;
 
+use brilkit::Program;
 use brilkit::analysis::{check, check_ssa};
 use brilkit::exec::{self, Options};
 use brilkit::passes::{Pass, run_passes};
 use brilkit::syntax::Code;
-use brilkit::Program;
 
 /// The output, the exit status or `None` for an error, and every opcode executed.
 fn trace(program: &Program, args: &str) -> (Vec<u8>, Option<u8>, Vec<String>) {

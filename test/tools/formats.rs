@@ -207,3 +207,10 @@ fn a_closed_pipe_ends_a_tool_quietly() {
         assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr)), (Some(0), "".into()), "{tool}");
     }
 }
+
+#[test]
+fn null_stands_for_an_absent_key() {
+    let json = r#"{"imports": null, "functions": [{"name": "main", "args": null, "type": null,
+        "instrs": [{"op": "ret", "args": null, "labels": null, "funcs": null, "dest": null, "pos": null}]}]}"#;
+    assert_eq!(brilkit::Program::from_json(json), brilkit::Program::from_text("@main { ret; }"));
+}

@@ -46,6 +46,12 @@ impl Constant {
         !matches!(self, Self::Float(number) if !number.is_finite())
     }
 
+    /// Whether every tool reads it back from a `const` unchanged. `brili` reads integers as floats, so folding must not
+    /// write one that a float cannot hold.
+    pub fn is_portable(self) -> bool {
+        self.is_writable() && !matches!(self, Self::Int(number) if number as f64 as i128 != number.into())
+    }
+
     pub fn to_literal(self) -> Literal {
         match self {
             Self::Int(number) => Literal::Int(number),

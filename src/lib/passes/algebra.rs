@@ -41,7 +41,7 @@ pub(super) fn simplify(inst: &Inst, definitions: &Definitions) -> Option<Rewrite
     let rules = Rules { definitions, inst };
     let constants: Option<SmallVec<[Constant; 3]>> = inst.args.iter().map(|&var| definitions[var].constant).collect();
     if let Some(value) = constants.filter(|_| inst.op != Op::Id).and_then(|it| evaluate(inst.op, &it).ok()) {
-        return value.is_writable().then_some(Rewrite::Constant(value));
+        return value.is_portable().then_some(Rewrite::Constant(value));
     }
     match (inst.op, inst.args.as_slice()) {
         (op, &[a]) => rules.unary(op, a),
@@ -130,7 +130,10 @@ impl Rules<'_> {
             (Op::Mul, Op::Mul) => outer.wrapping_mul(inner),
             _ => return None,
         };
-        Some(if combined == 0 && op != Op::Mul { Rewrite::Same(x) } else { Rewrite::WithInt(op, x, combined) })
+        if combined == 0 && op != Op::Mul {
+            return Some(Rewrite::Same(x));
+        }
+        Constant::Int(combined).is_portable().then_some(Rewrite::WithInt(op, x, combined))
     }
 
     /// An operation that undoes the one that made an operand.

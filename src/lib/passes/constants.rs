@@ -9,7 +9,7 @@ use crate::ir::{Constant, Function, Inst, Op, Var};
 
 pub(super) fn propagate(function: &mut Function) -> usize {
     let facts = Propagation::of(function);
-    let constant = |var: Var| facts.fact(var).constant().filter(|value| value.is_writable());
+    let constant = |var: Var| facts.fact(var).constant().filter(|value| value.is_portable());
     let mut changes = 0;
     for block in function.blocks.values_mut() {
         for inst in block.body.iter_mut().filter(|inst| inst.op != Op::Const) {

@@ -1,6 +1,8 @@
 //! Copy propagation. In SSA the source of a copy never changes, so every reader of the copy can read the source.
 //! A phi whose inputs are all one variable, or the phi itself, is a copy too.
 
+use cranelift_entity::EntitySet;
+
 use super::dce::{constant_values, eliminate_dead_code};
 use super::restructure::apply_replacements;
 use crate::analysis::{Cfg, Dominators, Groups, UnionFind, ValueGraph};
@@ -29,15 +31,17 @@ fn merge_trivial_phis(function: &Function, sources: &mut UnionFind<Var>) -> usiz
     }
     let readers = Groups::from(readers);
     let mut pending: std::collections::VecDeque<&Phi> = function.phis().collect();
+    let mut checked = EntitySet::new();
     let mut merged = 0;
     while let Some(phi) = pending.pop_front() {
+        checked.insert(phi.dest);
         if sources.root(phi.dest) != phi.dest {
             continue;
         }
         let mut inputs = phi.inputs.iter().map(|&(_, input)| sources.root(input)).filter(|&input| input != phi.dest);
         if let Some(only) = inputs.next().filter(|&first| inputs.all(|input| input == first)) {
             sources.merge(phi.dest, only);
-            pending.extend(&readers[phi.dest]);
+            pending.extend(readers[phi.dest].iter().filter(|reader| checked.remove(reader.dest)));
             merged += 1;
         }
     }

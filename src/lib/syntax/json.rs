@@ -49,6 +49,11 @@ fn locate(error: &serde_json::Error, json: &str) -> Error {
     Error::in_input(message, Position { row: error.line().max(1) as u32, col: col as u32 })
 }
 
+/// Many languages' JSON libraries write an absent list as `null`.
+pub(super) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
+    Option::deserialize(list).map(Option::unwrap_or_default)
+}
+
 /// A label and an instruction differ only in which keys they have.
 #[derive(Deserialize)]
 #[serde(expecting = "a label or an instruction")]

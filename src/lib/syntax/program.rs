@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::json::null_as_empty;
 use super::{Name, Type};
 
 /// The keys of a JSON object that brilkit does not interpret. Every filter passes them through.
@@ -16,7 +17,7 @@ pub struct Program {
     /// The functions, in the order of the file.
     pub functions: Vec<Function>,
     /// The functions that other files provide.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub imports: Vec<Import>,
     /// Any other keys.
     #[serde(flatten)]
@@ -63,7 +64,7 @@ pub struct Function {
     /// The name, without `@`.
     pub name: Name,
     /// The parameters.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub args: Vec<Parameter>,
     /// The type of the result, if there is one.
     #[serde(rename = "type")]

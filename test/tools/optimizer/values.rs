@@ -25,6 +25,13 @@ fn an_infinity_is_not_written_as_a_constant() {
     assert_runs("", text, "", "fdiv", [1, 1]);
 }
 
+#[test]
+fn an_integer_that_brili_would_round_is_not_written_as_a_constant() {
+    let square = |root: i64| format!("@main {{ a: int = const {root}; x: int = mul a a; print x; }}");
+    assert_runs("", &square(1 << 30), "", "mul", [1, 0]);
+    assert_runs("", &square((1 << 30) + 1), "", "mul", [1, 1]);
+}
+
 fn remainder_of_multiple(factor: i64, divisor: i64) -> String {
     format!(
         "@main(n: int) {{ f: int = const {factor}; d: int = const {divisor}; x: int = mul n f;

@@ -16,4 +16,7 @@ pub mod cli;
 #[doc(hidden)]
 pub mod difftest;
 
+#[cfg(test)]
+mod testing;
+
 pub use syntax::{Error, Program};

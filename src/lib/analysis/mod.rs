@@ -6,6 +6,8 @@ mod definitions;
 mod divisibility;
 mod dominators;
 mod frontiers;
+#[cfg(test)]
+mod graph_tests;
 mod groups;
 mod loops;
 mod nearest;

@@ -6,6 +6,7 @@
 
 mod campaign;
 mod case;
+mod claims;
 mod command;
 mod compare;
 mod generator;

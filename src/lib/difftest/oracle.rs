@@ -261,6 +261,8 @@ pub enum FaultKind {
     WrongError,
     #[error("ill-formed result")]
     IllFormed,
+    #[error("false claim")]
+    FalseClaim,
     #[error("refusal")]
     Refusal,
     #[error("panic")]

@@ -4,7 +4,7 @@ use super::command::Finished;
 use super::observe::Observations;
 use super::oracle::{excerpt, judge_engine};
 use super::run::{Captured, Ending, Run};
-use super::{Case, Fault, FaultKind, Rejection, Shell, Trial};
+use super::{Case, Fault, FaultKind, Rejection, Shell, Trial, claims};
 use crate::analysis::{Findings, check, check_ssa};
 use crate::exec::{Engine, ErrorKind, Options};
 use crate::ir::Op;
@@ -50,6 +50,10 @@ pub static TIERS: &[Tier] = &[
     tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)).one_in(4),
     tier("opt", |trial| optimized(trial, &Pass::default_pipeline())),
     tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))).one_in(8),
+    // In SSA each assignment has a claim of its own, and so a stronger one.
+    tier("facts", |trial| {
+        claims::judge(trial, &trial.case.program).and_then(|()| claims::judge(trial, &ssa_of(trial)?))
+    }),
     tier("llvm-run", |trial| llvm_run(trial, &trial.case.program)),
     tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)).one_in(4),
     tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)).one_in(2),

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::output::write_value;
 use super::{Event, Value};
-use crate::ir::{Block, Constant, ENTRY, FuncId, Module, Op};
-use crate::syntax::{Code, Error, Program};
+use crate::ir::{Block, Constant, ENTRY, Function, Module, Op};
+use crate::syntax::{Code, Error, Name, Program};
 
 #[derive(Serialize)]
 struct TraceLine<'a> {
@@ -88,14 +88,18 @@ impl BlockCounts {
         }
     }
 
+    /// The counts by function and block.
+    pub(crate) fn by_name(&self) -> BTreeMap<Name, BTreeMap<Name, u64>> {
+        let of_function = |(function, counts): (&Function, &Vec<u64>)| {
+            let labels = function.blocks.values().filter_map(|block| block.label.clone());
+            (function.name.clone(), labels.zip(counts.iter().copied()).collect())
+        };
+        self.module.functions.values().zip(&self.counts).map(of_function).collect()
+    }
+
     /// Writes `{"FUNCTION": {"BLOCK": COUNT}}`.
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        let of_function = |(id, counts): (u32, &Vec<u64>)| {
-            let function = &self.module.functions[FuncId::from_u32(id)];
-            let labels = function.blocks.values().filter_map(|block| block.label.as_ref());
-            (&function.name, labels.zip(counts.iter().copied()).collect::<BTreeMap<_, _>>())
-        };
-        serde_json::to_writer_pretty(&mut *out, &(0..).zip(&self.counts).map(of_function).collect::<BTreeMap<_, _>>())?;
+        serde_json::to_writer_pretty(&mut *out, &self.by_name())?;
         out.write_all(b"\n")
     }
 }

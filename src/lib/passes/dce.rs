@@ -117,3 +117,6 @@ fn needed_by_name(function: &Function, graph: &ValueGraph) -> EntitySet<Value> {
     }
     needed
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,6 +6,8 @@
 mod declarations;
 mod flow;
 mod single_assignment;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 

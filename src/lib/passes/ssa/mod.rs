@@ -12,6 +12,8 @@ mod parallel_copy;
 mod placeholders;
 mod set_get;
 mod speculation;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 pub(crate) use construct::{construct, repair};

@@ -102,7 +102,8 @@ fn awkward_program() -> String {
 #[test]
 fn any_name_stays_text() {
     let picture = analyze(&["cfg", "--dot"], &awkward_program());
-    for text in [r"&quot;\\\\N\\\\l\\\\&quot;", "&lt;/td&gt;&amp;amp;&#93;&#93;&gt;", r"\\u{7f}\\u{ffff}", "more lines"] {
+    for text in [r"&quot;\\\\N\\\\l\\\\&quot;", "&lt;/td&gt;&amp;amp;&#93;&#93;&gt;", r"\\u{7f}\\u{ffff}", "more lines"]
+    {
         assert!(picture.contains(text), "{text}");
     }
     assert!(picture.chars().all(|character| character == '\n' || !character.is_control()));

@@ -1,8 +1,11 @@
 //! Tests that run the built tools as a user would.
 
+mod analyze;
+mod check;
 mod formats;
 mod lifting;
 mod link;
+mod manuals;
 mod optimizer;
 mod read_llvm_run;
 #[cfg(unix)]

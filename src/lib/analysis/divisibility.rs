@@ -55,6 +55,11 @@ impl Fact {
             (Op::Select, &[Self::Constant(Constant::Bool(first)), a, b]) => return if first { a } else { b },
             (Op::Select, &[condition, a, b]) if condition != Self::Unreached => return a.merge(b),
             (Op::Id, &[fact]) => return fact,
+            // When the first operand decides, a run does not look at the second, which may be undefined.
+            (Op::And | Op::Or, &[first, Self::Unreached]) if first != Self::Unreached => {
+                let decisive = Self::Constant(Constant::Bool(op == Op::Or));
+                return if first == decisive || first.constant().is_none() { decisive } else { Self::Unreached };
+            }
             _ if operands.contains(&Self::Unreached) => return Self::Unreached,
             _ => {}
         }

@@ -7,10 +7,9 @@
 use cranelift_entity::SecondaryMap;
 use serde::Serialize;
 
-use super::stretches::{Access, Stretch, Stretches};
 use super::{Budget, ByName, Definition, Subject, each_function};
-use crate::analysis::Groups;
-use crate::ir::{ENTRY, Var};
+use crate::analysis::{Groups, Stretch, Stretches};
+use crate::ir::{ENTRY, Function, Var};
 use crate::syntax::{Error, Name, Program};
 
 /// What holds at the two ends of a block. Both lists are sorted.
@@ -36,10 +35,11 @@ pub fn liveness(program: &Program) -> Result<ByName<ByName<InOut<Name>>>, Error>
 
 fn live_variables(subject: &Subject, budget: &mut Budget) -> Result<ByName<InOut<Name>>, Error> {
     let function = subject.function;
-    let graph = Stretches::of(function, budget)?;
+    let graph = Stretches::of(function).ok_or_else(|| Budget::exceeded(function))?;
     let predecessors: Groups<Stretch, Stretch> = graph.edges.iter().map(|&(from, to)| (to, from)).collect();
-    let read_at_end: Groups<Var, Stretch> = graph.phi_inputs.iter().copied().collect();
-    let (read_at_start, writers) = first_reads_and_writers(&graph);
+    let phi_inputs = graph.all.values().flat_map(|data| &data.phi_inputs).flatten();
+    let read_at_end: Groups<Var, Stretch> = phi_inputs.map(|&(from, var)| (var, from)).collect();
+    let (read_at_start, writers) = first_reads_and_writers(function, &graph);
 
     let mut vars: Vec<Var> = function.vars.keys().collect();
     vars.sort_unstable_by_key(|&var| &function.vars[var]);
@@ -62,18 +62,16 @@ fn live_variables(subject: &Subject, budget: &mut Budget) -> Result<ByName<InOut
 }
 
 /// For each variable, the stretches that read it before assigning it, and those that assign it.
-fn first_reads_and_writers(graph: &Stretches) -> (Groups<Var, Stretch>, Groups<Var, Stretch>) {
+fn first_reads_and_writers(function: &Function, graph: &Stretches) -> (Groups<Var, Stretch>, Groups<Var, Stretch>) {
     let (mut readers, mut writers) = (Vec::new(), Vec::new());
     let mut latest_writer = SecondaryMap::<Var, Option<Stretch>>::new();
-    for (stretch, data) in graph.all.iter() {
-        for &access in &data.accesses {
-            match access {
-                Access::Read(var) if latest_writer[var] != Some(stretch) => readers.push((var, stretch)),
-                Access::Read(_) => {}
-                Access::Write(var, _) => {
-                    latest_writer[var] = Some(stretch);
-                    writers.push((var, stretch));
-                }
+    for stretch in graph.all.keys() {
+        let phis = graph.phis(function, stretch).iter().map(|phi| (&[][..], Some(phi.dest)));
+        for (args, dest) in phis.chain(graph.insts(function, stretch).map(|inst| (&inst.args[..], inst.dest))) {
+            readers.extend(args.iter().filter(|&&var| latest_writer[var] != Some(stretch)).map(|&var| (var, stretch)));
+            if let Some(var) = dest {
+                latest_writer[var] = Some(stretch);
+                writers.push((var, stretch));
             }
         }
     }
@@ -100,7 +98,7 @@ pub fn reaching_definitions(program: &Program) -> Result<ByName<Reaching>, Error
 
 fn reaching(subject: &Subject, budget: &mut Budget) -> Result<Reaching, Error> {
     let function = subject.function;
-    let graph = Stretches::of(function, budget)?;
+    let graph = Stretches::of(function).ok_or_else(|| Budget::exceeded(function))?;
     let successors: Groups<Stretch, Stretch> = graph.edges.iter().copied().collect();
 
     // Each variable's definitions in order, by number, with the stretch of each that is not a parameter.
@@ -112,11 +110,11 @@ fn reaching(subject: &Subject, budget: &mut Budget) -> Result<Reaching, Error> {
         definitions.push(Definition { block: subject.label(ENTRY), index: None, text, variable });
     }
     for (stretch, data) in graph.all.iter() {
-        for &access in &data.accesses {
-            if let Access::Write(var, index) = access {
-                sites.push((var, (definitions.len(), Some(stretch))));
-                definitions.push(subject.definition(var, data.block, index));
-            }
+        let phis = graph.phis(function, stretch).iter().map(|phi| (Some(phi.dest), &phi.origin));
+        let lines = phis.chain(graph.insts(function, stretch).map(|inst| (inst.dest, &inst.origin)));
+        for (var, index) in lines.filter_map(|(dest, origin)| dest.zip(origin.index())) {
+            sites.push((var, (definitions.len(), Some(stretch))));
+            definitions.push(subject.definition(var, data.block, index));
         }
     }
     let sites = Groups::from(sites);

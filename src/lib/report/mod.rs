@@ -22,7 +22,6 @@ mod control;
 mod dataflow;
 mod dot;
 mod facts;
-mod stretches;
 #[cfg(test)]
 mod tests;
 mod text;

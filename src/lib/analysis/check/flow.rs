@@ -3,20 +3,34 @@
 use cranelift_entity::EntitySet;
 
 use super::Report;
-use crate::analysis::{Cfg, Dominators, ValueGraph};
+use crate::analysis::{Cfg, Dominators, Stretches, ValueGraph};
 use crate::ir::{ENTRY, Function, Op};
 
 pub(super) fn check(function: &Function, cfg: &Cfg, dominators: &Dominators, report: &mut Report) {
-    check_reads(function, cfg, dominators, report);
+    if let Some(stretches) = function.speculates().then(|| Stretches::of(function)).flatten() {
+        // A failed guard undoes assignments to variables, but not to the shadows that `get` reads.
+        check_reads(function, cfg, dominators, |op| op == Op::Get, report);
+        let undoing = stretches.to_function(function);
+        let cfg = Cfg::of(&undoing);
+        check_reads(&undoing, &cfg, &Dominators::of(&cfg), |op| op != Op::Get, report);
+    } else {
+        check_reads(function, cfg, dominators, |_| true, report);
+    }
     check_returns(function, report);
 }
 
-fn check_reads(function: &Function, cfg: &Cfg, dominators: &Dominators, report: &mut Report) {
+fn check_reads(
+    function: &Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    is_checked: fn(Op) -> bool,
+    report: &mut Report,
+) {
     let graph = ValueGraph::of(function, cfg, dominators);
     let unassigned = graph.may_be_unassigned(function, cfg);
     let undef = graph.may_hold_undef(function);
     for value in graph.values() {
-        let Some(inst) = graph.instruction(value, function) else { continue };
+        let Some(inst) = graph.instruction(value, function).filter(|inst| is_checked(inst.op)) else { continue };
         let is_copy = matches!(inst.op, Op::Id | Op::Set | Op::Get);
         let shadow = inst.dest.filter(|_| inst.op == Op::Get);
         for (&var, &input) in inst.args.iter().chain(&shadow).zip(graph.inputs(value)) {

@@ -98,6 +98,8 @@ fn sound_programs_have_no_findings() {
     for body in [
         "br c .a .b; .a: x: int = id n; jmp .end; .b: x: int = const 1; .end: print x;",
         "x: float = const 1; y: any = id x; z: float = fadd y y;",
+        "speculate; set x n; guard c .out; commit; .out: x: int = get; print x;",
+        ".top: speculate; guard c .out; commit; .out: x: int = phi n .top; print x;",
         "u: int = undef; set x u; x: int = get; y: int = id x;",
         "x: int = id n; speculate; x: int = const 1; y: int = id x; guard c .out; commit; print y; .out: print x;",
     ] {

@@ -20,10 +20,15 @@ use crate::syntax::Name;
 const MAX_UNRELATED_PARTNERS: u8 = 4;
 
 /// Takes strict SSA, and leaves phis that may no longer be in SSA but mean the same. `undefined` merge with nothing.
-pub(super) fn coalesce(function: &mut Function, cfg: &Cfg, types: &VarTypes, undefined: &EntitySet<Var>) {
+pub(super) fn coalesce(
+    function: &mut Function,
+    cfg: &Cfg,
+    types: &VarTypes,
+    families: &Families,
+    undefined: &EntitySet<Var>,
+) {
     let dominators = Dominators::of(cfg);
-    let families = Families::of(function);
-    let mut pairs = phi_pairs(function, &families, &Loops::of(cfg, &dominators));
+    let mut pairs = phi_pairs(function, families, &Loops::of(cfg, &dominators));
     pairs.extend(function.assignments().map(|(var, _)| (families.head(var), var)));
     pairs.retain(|&(a, b)| a != b && types.get(a) == types.get(b) && !undefined.contains(a) && !undefined.contains(b));
 
@@ -34,7 +39,7 @@ pub(super) fn coalesce(function: &mut Function, cfg: &Cfg, types: &VarTypes, und
     let mut classes = Classes::new(Interference::within(webs, function, cfg, &dominators));
     pairs.into_iter().for_each(|(a, b)| classes.try_merge(a, b));
 
-    name_classes(function, &mut classes.sets, &families);
+    name_classes(function, &mut classes.sets, families);
     function.replace_vars(|var| classes.sets.root(var));
 }
 

@@ -13,17 +13,21 @@ use indexmap::IndexSet;
 
 use super::coalesce::coalesce;
 use super::parallel_copy::sequence;
+use super::versions::{Families, vars_in_phis};
 use crate::analysis::{Cfg, Dominators, Groups, ValueGraph, VarTypes};
 use crate::ir::{Block, Constant, ENTRY, Function, Inst, Op, Var};
 use crate::syntax::Type;
 
 pub(crate) fn destruct(function: &mut Function) {
+    // Even a phi that nothing reads shows which names are versions.
+    let in_phis = vars_in_phis(function);
     remove_unread_phis(function);
+    let families = Families::of(function, &in_phis);
     let types = VarTypes::declared(function);
     let cfg = Cfg::of(function);
     let mut undefined = EntitySet::new();
     undefined.extend(function.insts().filter(|inst| inst.op == Op::Undef).filter_map(|inst| inst.dest));
-    coalesce(function, &cfg, &types, &undefined);
+    coalesce(function, &cfg, &types, &families, &undefined);
     let temporaries = replace_phis_with_copies(function, &cfg, &types, &undefined);
     if !undefined.is_empty() {
         function.blocks.values_mut().for_each(|block| block.body.retain(|inst| inst.op != Op::Undef));

@@ -10,9 +10,16 @@ use crate::ir::{Function, Var, split_version};
 pub(super) fn is_versioned(function: &Function) -> bool {
     let mut assigned = EntitySet::new();
     function.assignments().all(|(var, _)| assigned.insert(var)) && {
-        let families = Families::of(function);
+        let families = Families::of(function, &vars_in_phis(function));
         function.assignments().any(|(var, _)| families.head(var) != var)
     }
+}
+
+/// The results and inputs of the phis.
+pub(super) fn vars_in_phis(function: &Function) -> EntitySet<Var> {
+    let mut vars = EntitySet::new();
+    vars.extend(function.phis().flat_map(|phi| phi.inputs.iter().map(|(_, var)| *var).chain([phi.dest])));
+    vars
 }
 
 /// The variables of one function, grouped by the name that they had before SSA.
@@ -26,10 +33,7 @@ pub(super) struct Families {
 impl Families {
     /// People number their own variables too. So `x.1` counts as a version only if it has none of its own, it is
     /// not a parameter, and either there is an `x` or a phi is involved.
-    pub fn of(function: &Function) -> Self {
-        let mut in_phi = EntitySet::new();
-        in_phi.extend(function.phis().flat_map(|phi| phi.inputs.iter().map(|(_, var)| *var).chain([phi.dest])));
-
+    pub fn of(function: &Function, in_phi: &EntitySet<Var>) -> Self {
         // Each variable is filed under its name without the number, if it has one.
         let mut known = IndexMap::<&str, Known, FxBuildHasher>::default();
         let mut filed = Vec::new();

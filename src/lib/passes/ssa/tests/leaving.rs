@@ -117,6 +117,14 @@ fn a_placeholder_is_kept_like_any_other_definition() {
 }
 
 #[test]
+fn versions_get_their_name_back_from_a_phi_that_nothing_reads() {
+    let ssa = "@main(c: bool) {
+        .top: .loop: x: bool = phi c .top x.1 .loop; x.1: bool = const false; br x.1 .loop .end; .end: }";
+    let expected = "@main(c: bool) { .top: .loop: x: bool = const false; br x .loop .end; .end: }";
+    assert_program(&leave(ssa, ["true", "false"]), expected);
+}
+
+#[test]
 fn a_program_that_was_never_in_ssa_is_left_alone() {
     let text = "@main(c: bool) { x = const 1; x = add x x; print x; ret; .dead: print c; }";
     assert_program(&leave(text, ["true", "false"]), text);

@@ -33,6 +33,9 @@ fn random_program(random: &mut Random, graph: &Graph, kind: Kind) -> Program {
         let mut text = String::new();
         if block == 0 {
             text += "factor: int = const 6364136223846793005; zero: int = const 0;";
+            if kind == Kind::AllDefined {
+                text += "c: bool = const true; spare: int = const 0;";
+            }
             for (var, value) in VARS.into_iter().zip(2..) {
                 if kind == Kind::AllDefined || random.chance(70) {
                     text += &format!("{var}: int = const {value};");

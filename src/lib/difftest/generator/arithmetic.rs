@@ -155,6 +155,18 @@ pub(super) fn division(b: &mut Builder) {
     }
 }
 
+/// An operation that may fail and whose result nothing reads, which tempts a pass to delete it.
+pub(super) fn unused_failure(b: &mut Builder) {
+    let (value, unused) = (b.operand(&Type::Int), b.unused_name());
+    if b.has(Feature::Char) && b.random.chance(30) {
+        let code_point = if b.random.chance(50) { b.integer(0xd800) } else { value };
+        b.assign(&unused, &Type::Char, "int2char", &[&code_point]);
+    } else {
+        let divisor = if b.random.chance(60) { b.integer(0) } else { b.bounded(1) };
+        b.assign(&unused, &Type::Int, "div", &[&value, &divisor]);
+    }
+}
+
 /// An operation with its operands in both orders, which only some may be merged in.
 pub(super) fn both_ways(b: &mut Builder) {
     for _ in 0..b.random.between(1, 2) {

@@ -42,6 +42,7 @@ const TEMPLATES: &[(usize, Feature, Template)] = &[
     (3, Feature::Core, arithmetic::constant_expression),
     (3, Feature::Core, arithmetic::chain_of_constants),
     (2, Feature::Core, arithmetic::extreme_value),
+    (4, Feature::Traps, arithmetic::unused_failure),
     (4, Feature::Bits, arithmetic::shift_idiom),
     (3, Feature::Math, arithmetic::select),
     (2, Feature::Char, arithmetic::character),

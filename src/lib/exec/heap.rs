@@ -48,7 +48,7 @@ impl Pointer {
 const NEXT_GENERATION: u64 = 1 << 32;
 
 /// The tag of a cell that has never been stored to.
-const NEVER_STORED: u8 = 0;
+pub(super) const NEVER_STORED: u8 = 0;
 
 /// The tag of a cell that holds a value of this kind. `true` is the one after `false`.
 #[inline]
@@ -67,7 +67,7 @@ const KIND_OF_TAG: [Kind; 8] =
     [Kind::Any, Kind::Bool, Kind::Bool, Kind::Int, Kind::Float, Kind::Char, Kind::Pointer, Kind::Any];
 
 #[inline]
-const fn words_per_cell(element: Kind) -> usize {
+pub(super) const fn words_per_cell(element: Kind) -> usize {
     match element {
         Kind::Bool => 0,
         Kind::Int | Kind::Float | Kind::Char => 1,

@@ -42,6 +42,12 @@ impl StackUse {
         Self((FRAME_BYTES + variables * VARIABLE_BYTES) << Self::DEPTH_BITS | 1)
     }
 
+    /// Lower than any stack of this many bytes, and higher than any of fewer.
+    #[cfg(feature = "jit")]
+    pub fn least_with(bytes: u64) -> Self {
+        Self(bytes << Self::DEPTH_BITS)
+    }
+
     #[inline]
     pub fn depth(self) -> u64 {
         self.0 & ((1 << Self::DEPTH_BITS) - 1)

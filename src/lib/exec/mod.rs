@@ -19,6 +19,8 @@ mod arguments;
 mod bytecode;
 mod error;
 mod heap;
+#[cfg(feature = "jit")]
+mod jit;
 mod limits;
 mod lowered;
 mod output;
@@ -39,7 +41,7 @@ pub use {
 };
 
 use crate::ir::Constant;
-use crate::syntax::Program;
+use crate::syntax::{Error, Program};
 use error::CallStack;
 use heap::Heap;
 use lowered::TypedProgram;
@@ -132,6 +134,13 @@ fn run_on_best_engine(
     };
     let (main, args) = arguments::entry_point(program, args)?;
     let args: Vec<u64> = args.into_iter().map(Constant::to_bits).collect();
+    #[cfg(feature = "jit")]
+    if options.engine != Some(Engine::Bytecode) && jit::is_available() {
+        return jit::run(world, &typed, main as u32, &args);
+    }
+    if options.engine == Some(Engine::Jit) {
+        return Err(RunError::before_running(ErrorKind::Refused, Error::new("this build of brilkit has no JIT")));
+    }
     bytecode::run(world, &typed, main as u32, &args)
 }
 

@@ -19,6 +19,7 @@ pub enum Value {
 
 /// A type without its pointee. Like `brili`, a run checks no more than this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum Kind {
     Int,
     Bool,

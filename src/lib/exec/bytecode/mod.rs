@@ -109,6 +109,10 @@ impl<'a> Machine<'a> {
         self.loaded[function as usize].as_ref().map(|loaded| &loaded.0)
     }
 
+    pub fn loaded_routine(&self, function: u32) -> &Routine {
+        self.routine(function).expect("a function that has been called is loaded")
+    }
+
     fn code(&self, function: u32) -> &Code {
         &self.loaded[function as usize].as_ref().expect("a function that has started is loaded").1
     }

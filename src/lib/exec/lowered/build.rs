@@ -75,7 +75,7 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
         blocks[positions[block]].steps.splice(..0, cleared[block].iter().map(clear));
     }
     let frame = StackUse::of_frame(source);
-    Routine { function: id.as_u32(), blocks, param_words, is_float: places.is_float, crosses_blocks: vec![], frame }
+    Routine { function: id.as_u32(), blocks, param_words, is_float: places.is_float, exposed_reads: vec![], frame }
 }
 
 /// The copies for a phi go on the edge. After a `br` that takes a block of its own, which follows the branch.

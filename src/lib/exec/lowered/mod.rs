@@ -64,8 +64,8 @@ pub struct Routine {
     /// The arguments arrive in the first slots.
     pub param_words: u32,
     pub is_float: Vec<bool>,
-    /// Whether some block reads the slot before writing it. If none does, it is dead between blocks.
-    pub crosses_blocks: Vec<bool>,
+    /// For each slot, how many reads come before any write in their block. With none, it is dead between blocks.
+    pub exposed_reads: Vec<u32>,
     pub frame: StackUse,
 }
 

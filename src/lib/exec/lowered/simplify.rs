@@ -12,41 +12,41 @@ pub(super) fn simplify(routine: &mut Routine) {
     let mut entries = vec![0; routine.blocks.len()];
     routine.edges().for_each(|(_, target)| entries[target] += 1);
     let mut facts = Facts::new(routine);
-    let crossing = crossing_slots(&routine.blocks, slot_count);
+    let exposed = exposed_reads(&routine.blocks, slot_count);
     for (index, entries) in entries.into_iter().enumerate() {
         if entries != 1 || !routine.blocks[index - 1].targets.contains(&index) {
             facts.horizon = facts.clock;
         }
-        facts.rewrite(&mut routine.blocks[index], &crossing);
+        facts.rewrite(&mut routine.blocks[index], &exposed);
     }
-    let crossing = crossing_slots(&routine.blocks, slot_count);
+    let exposed = exposed_reads(&routine.blocks, slot_count);
     let mut liveness = vec![(usize::MAX, false); slot_count];
     for (index, block) in routine.blocks.iter_mut().enumerate() {
-        delete_dead_steps(block, index, &crossing, &mut liveness);
+        delete_dead_steps(block, index, &exposed, &mut liveness);
     }
-    routine.crosses_blocks = crossing_slots(&routine.blocks, slot_count);
+    routine.exposed_reads = exposed_reads(&routine.blocks, slot_count);
 }
 
-fn crossing_slots(blocks: &[Block], slot_count: usize) -> Vec<bool> {
-    let mut crossing = vec![false; slot_count];
+fn exposed_reads(blocks: &[Block], slot_count: usize) -> Vec<u32> {
+    let mut exposed = vec![0; slot_count];
     let mut written_in = vec![usize::MAX; slot_count];
     for (index, block) in blocks.iter().enumerate() {
         for step in &block.steps {
-            step.reads().for_each(|slot| crossing[slot as usize] |= written_in[slot as usize] != index);
+            step.reads().for_each(|slot| exposed[slot as usize] += u32::from(written_in[slot as usize] != index));
             step.dest.clone().for_each(|slot| written_in[slot as usize] = index);
         }
     }
-    crossing
+    exposed
 }
 
 /// `liveness` holds, for each slot, the last block that mentioned it and whether it is live at this point there.
-fn delete_dead_steps(block: &mut Block, index: usize, crossing: &[bool], liveness: &mut [(usize, bool)]) {
+fn delete_dead_steps(block: &mut Block, index: usize, exposed: &[u32], liveness: &mut [(usize, bool)]) {
     let carries_on = !block.targets.is_empty();
     block.steps.reverse();
     block.steps.retain(|step| {
         let is_live = |slot: Slot| match liveness[slot as usize] {
             (seen_in, is_live) if seen_in == index => is_live,
-            _ => carries_on && crossing[slot as usize],
+            _ => carries_on && exposed[slot as usize] > 0,
         };
         if step.is_pure() && !step.dest.clone().any(is_live) {
             return false;
@@ -101,7 +101,7 @@ impl Facts {
         Self { latest: vec![nothing; assignments.len()], assignments, clock: 0, horizon: 0 }
     }
 
-    fn rewrite(&mut self, block: &mut Block, crossing: &[bool]) {
+    fn rewrite(&mut self, block: &mut Block, exposed: &[u32]) {
         for index in 0..block.steps.len() {
             let (earlier, rest) = block.steps.split_at_mut(index);
             let step = &mut rest[0];
@@ -120,8 +120,8 @@ impl Facts {
             if let (Action::Copy, &[Operand::Slot(temporary)], Some(previous)) =
                 (step.action, step.args.as_slice(), earlier.last_mut())
                 && previous.dest == (temporary..temporary + 1)
-                && !crossing[temporary as usize]
-                && crossing[step.dest.start as usize]
+                && exposed[temporary as usize] == 0
+                && exposed[step.dest.start as usize] > 0
             {
                 step.args[0] = Operand::Slot(step.dest.start);
                 std::mem::swap(&mut previous.dest, &mut step.dest);

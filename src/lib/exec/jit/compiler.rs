@@ -1,0 +1,103 @@
+//! Cranelift itself: its settings, and the memory that holds the machine code.
+
+#![allow(unsafe_code)]
+
+use std::mem::ManuallyDrop;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::Module;
+
+use super::native::{Code, Failure, Shared};
+use super::translate::{self, Surroundings, Unit};
+use crate::analysis::Groups;
+use crate::exec::bytecode::Machine;
+use crate::exec::lowered::TypedProgram;
+use crate::ir::{self, FuncId, Op};
+
+/// Compiled code and Rust call each other with a pair of words as the result. These hosts return it in registers.
+pub fn is_available() -> bool {
+    cfg!(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))
+}
+
+pub struct Compiler {
+    module: ManuallyDrop<JITModule>,
+    context: Context,
+    builder_context: FunctionBuilderContext,
+    changes_regions: Vec<bool>,
+}
+
+impl Compiler {
+    pub fn new(program: &TypedProgram<'_>) -> Option<Self> {
+        let mut flags = settings::builder();
+        flags.set("opt_level", "speed").ok()?;
+        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
+        flags.set("unwind_info", "false").ok()?;
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        let module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
+        Some(Self {
+            context: module.make_context(),
+            module: ManuallyDrop::new(module),
+            builder_context: FunctionBuilderContext::new(),
+            changes_regions: functions_that_change_regions(&program.module),
+        })
+    }
+
+    /// `None` if the host refuses executable memory.
+    pub fn compile(
+        &mut self,
+        unit: &Unit,
+        machine: &Machine<'_>,
+        compiled: &[Option<Code>],
+        shared: &Shared,
+        failures: &mut Vec<Failure>,
+    ) -> Option<Code> {
+        let Self { module, context, builder_context, changes_regions } = self;
+        let routine = machine.loaded_routine(unit.function);
+        module.clear_context(context);
+        let words = if unit.write_back.is_some() { 1 } else { routine.param_words as usize };
+        context.func.signature = translate::signature(module.isa().default_call_conv(), translate::call_width(words));
+        let id = module.declare_anonymous_function(&context.func.signature).ok()?;
+        let itself = module.declare_func_in_func(id, &mut context.func);
+
+        let mut builder = FunctionBuilder::new(&mut context.func, builder_context);
+        let surroundings = Surroundings { machine, compiled, changes_regions, shared, itself };
+        let reach = translate::translate(unit, &mut builder, surroundings, failures);
+        builder.finalize(module.target_config());
+
+        let defined = module.define_function(id, context);
+        debug_assert!(!matches!(defined, Err(cranelift_module::ModuleError::Compilation(_))), "{defined:?}");
+        defined.ok()?;
+        let native_frame = context.compiled_code()?.buffer.frame_layout()?.frame_to_fp_offset;
+        module.finalize_definitions().ok()?;
+        shared.allow_for(reach, routine.frame, native_frame.into());
+        // SAFETY: the code has the signature of a unit, and the runtime drops it together with this compiler.
+        Some(unsafe { Code::new(module.get_finalized_function(id)) })
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        // SAFETY: the run is over, so none of the code is running or will run, and the module is not used again.
+        unsafe { ManuallyDrop::take(&mut self.module).free_memory() }
+    }
+}
+
+/// For each function, whether a call of it may reach an `alloc` or a `free`.
+fn functions_that_change_regions(module: &ir::Module) -> Vec<bool> {
+    let (mut calls, mut pending) = (Vec::new(), Vec::new());
+    for (id, function) in module.functions.iter() {
+        calls.extend(function.insts().filter_map(|inst| Some((inst.callee()?, id))));
+        pending.extend(function.insts().any(|inst| matches!(inst.op, Op::Alloc | Op::Free)).then_some(id));
+    }
+    let callers = Groups::<FuncId, FuncId>::from(calls);
+    let mut changes = vec![false; module.functions.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut changes[id.as_u32() as usize], true) {
+            pending.extend(&callers[id]);
+        }
+    }
+    changes
+}

@@ -1,0 +1,234 @@
+//! The JIT: it watches a run on bytecode, and replaces what gets hot by machine code from Cranelift.
+//!
+//! The *units* of compilation are whole functions and single loops. A loop is entered at its head with the
+//! bytecode's own frame, and hands the frame back when it exits. So a hot loop in `@main` is compiled without the rest
+//! of `@main`, and an outer loop only once it is hot in its own right.
+//!
+//! The bytecode is always there to fall back on. It runs whatever is not compiled, and any call that is too near a
+//! limit for compiled code to judge, or too deep for the native stack.
+
+mod compiler;
+mod memory;
+mod native;
+mod operations;
+mod region;
+mod translate;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::bytecode::{Activation, LoopHead, Machine, NEVER, Pause};
+use super::lowered::TypedProgram;
+use super::trap::Halt;
+use super::{Engine, Outcome, RunError, World};
+use crate::ir::FuncId;
+use compiler::Compiler;
+use native::{Code, Failure, Shared};
+use region::{Predecessors, Region};
+use translate::Unit;
+
+/// Compiling an instruction takes about as long as interpreting it this many times.
+const THRESHOLD: u64 = 3000;
+
+/// A unit waits until the run has executed this many instructions for each step compiled, its own included. So a
+/// large function that returns early does not get compiled for being called often.
+const INSTRUCTIONS_PER_STEP: u64 = 1000;
+
+/// Cranelift's time grows faster than the size of a unit. In a larger function only loops are compiled.
+const LARGEST_UNIT: usize = 20_000;
+
+/// How often compiled code and bytecode may alternate on the native stack.
+const DEEPEST_NESTING: u32 = 500;
+
+pub(super) use compiler::is_available;
+
+pub(super) fn run<'a>(
+    world: World<'a>,
+    program: &'a TypedProgram<'a>,
+    main: u32,
+    args: &[u64],
+) -> Result<Outcome, RunError> {
+    let is_forced = world.options.engine == Some(Engine::Jit);
+    let threshold = if is_forced { Some(0) } else { world.options.jit_threshold.map(u64::from) };
+    let mut machine = Machine::new(world, program, threshold.unwrap_or(THRESHOLD));
+    if is_forced {
+        // Only what is loaded can be inlined.
+        program.module.functions.keys().for_each(|function| machine.load(function.as_u32()));
+    }
+    let mut activation = Activation::default();
+    activation.start(main, args, Default::default());
+    let halt = match activation.resume(&mut machine) {
+        Ok(Pause::Returned(_)) => Halt::Finished,
+        Err(halt) => halt,
+        // Up to here the JIT has cost nothing.
+        Ok(Pause::HotCall(_) | Pause::HotLoop(_)) => {
+            native::on_large_stack(&mut machine, &mut activation, |machine, activation, has_stack| {
+                let compiler = has_stack.then(|| Compiler::new(program)).flatten();
+                Runtime::new(machine, compiler, threshold.is_some()).drive(activation).err().unwrap_or(Halt::Finished)
+            })
+        }
+    };
+    machine.finish(halt)
+}
+
+struct Runtime<'r, 'a> {
+    machine: &'r mut Machine<'a>,
+    /// `None` where there can be no machine code.
+    compiler: Option<Compiler>,
+    /// Whether to compile a unit as soon as it is hot, however large it is.
+    is_eager: bool,
+    steps_compiled: usize,
+    shared: Rc<Shared>,
+    functions: Vec<Option<Code>>,
+    loops: Vec<Option<Code>>,
+    predecessors: FxHashMap<u32, Predecessors>,
+    /// Every way in which compiled code can fail. The code knows them by index.
+    failures: Vec<Failure>,
+    /// Why the compiled code that is now returning has failed.
+    halt: Option<Halt>,
+    nesting: u32,
+    spare_activations: Vec<Activation>,
+}
+
+impl<'r, 'a> Runtime<'r, 'a> {
+    fn new(machine: &'r mut Machine<'a>, compiler: Option<Compiler>, is_eager: bool) -> Self {
+        let module = &machine.program.module;
+        Self {
+            shared: Rc::new(Shared::new(module)),
+            functions: vec![None; module.functions.len()],
+            machine,
+            compiler,
+            is_eager,
+            steps_compiled: 0,
+            loops: Vec::new(),
+            predecessors: FxHashMap::default(),
+            failures: Vec::new(),
+            halt: None,
+            nesting: 0,
+            spare_activations: Vec::new(),
+        }
+    }
+
+    /// Runs the activation to its end, in machine code wherever there is some.
+    fn drive(&mut self, activation: &mut Activation) -> Result<[u64; 2], Halt> {
+        loop {
+            match activation.resume(self.machine)? {
+                Pause::Returned(result) => return Ok(result),
+                Pause::HotCall(callee) => self.hot_call(activation, callee)?,
+                Pause::HotLoop(number) => self.hot_loop(activation, number)?,
+            }
+        }
+    }
+
+    fn hot_call(&mut self, activation: &mut Activation, callee: u32) -> Result<(), Halt> {
+        let Some(code) = self.functions[callee as usize] else {
+            self.machine.world.output.flush()?;
+            let region = Region::whole(self.machine.loaded_routine(callee));
+            let compiled = self.compile(Unit { function: callee, region, write_back: None });
+            self.functions[callee as usize] = compiled.ok();
+            compiled.into_iter().for_each(|code| self.shared.publish(callee, code));
+            self.machine.entries[callee as usize].countdown = compiled.err().unwrap_or(0);
+            return Ok(());
+        };
+        if !self.may_enter(activation) {
+            self.machine.entries[callee as usize].countdown = 1;
+            return Ok(());
+        }
+        let words = self.machine.loaded_routine(callee).param_words as usize;
+        let args = self.shared.pass_arguments((0..words).map(|index| activation.argument(index)));
+        let first = self.enter(code, activation.stack, args).map_err(|halt| activation.unwind(self.machine, halt))?;
+        let return_type = &self.machine.program.module.functions[FuncId::from_u32(callee)].return_type;
+        let is_pointer = return_type.as_ref().is_some_and(|ty| ty.pointee().is_some());
+        activation
+            .complete_call(self.machine, &[first, self.shared.second_result.get()][..1 + usize::from(is_pointer)]);
+        Ok(())
+    }
+
+    fn hot_loop(&mut self, activation: &mut Activation, number: usize) -> Result<(), Halt> {
+        let LoopHead { function, block, .. } = self.machine.loops[number];
+        self.loops.resize(self.machine.loops.len(), None);
+        let Some(code) = self.loops[number] else {
+            // The loop may never end, and what was printed before it should not wait for that.
+            self.machine.world.output.flush()?;
+            let routine = self.machine.loaded_routine(function);
+            let predecessors = self.predecessors.entry(function).or_insert_with(|| Predecessors::of(routine));
+            let compiled = match Region::of_loop(routine, predecessors, block, LARGEST_UNIT) {
+                Some(region) => {
+                    let write_back = Some(region.results(routine, predecessors));
+                    self.compile(Unit { function, region, write_back })
+                }
+                None => Err(NEVER),
+            };
+            self.loops[number] = compiled.ok();
+            self.machine.loops[number].countdown = compiled.err().unwrap_or(0);
+            return Ok(());
+        };
+        if !self.may_enter(activation) {
+            self.machine.loops[number].countdown = 1;
+            return Ok(());
+        }
+        activation.refund_loop_head(self.machine, function, block);
+        let slots = activation.slots().as_mut_ptr().expose_provenance() as u64;
+        let exit = self
+            .enter(code, activation.stack, [slots, 0, 0, 0])
+            .inspect_err(|_| activation.unwind_callers(self.machine))?;
+        activation.jump(self.machine, function, exit as usize);
+        Ok(())
+    }
+
+    fn may_enter(&self, activation: &Activation) -> bool {
+        self.shared.refresh(&self.machine.world.heap);
+        self.nesting < DEEPEST_NESTING && self.shared.has_room_above(activation.stack)
+    }
+
+    /// The error is how many more times the unit should run on bytecode before asking again.
+    fn compile(&mut self, unit: Unit) -> Result<Code, u64> {
+        let size = unit.region.size;
+        let compiler = self.compiler.as_mut().filter(|_| size <= LARGEST_UNIT).ok_or(NEVER)?;
+        if !self.is_eager && self.machine.count < (self.steps_compiled + size) as u64 * INSTRUCTIONS_PER_STEP {
+            return Err(THRESHOLD + 10 * size as u64);
+        }
+        self.steps_compiled += size;
+        compiler.compile(&unit, self.machine, &self.functions, &self.shared, &mut self.failures).ok_or(NEVER)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+    use crate::exec::Options;
+
+    /// Which functions, and how many loops, a default run compiles.
+    fn compiled(text: &str) -> (Vec<bool>, usize) {
+        let program = Program::from_text(text).unwrap();
+        let (typed, options, mut out) = (TypedProgram::new(&program).unwrap(), Options::default(), Vec::new());
+        let mut machine = Machine::new(World::new(&program, &options, &mut out), &typed, THRESHOLD);
+        let mut activation = Activation::default();
+        activation.start(0, &[], Default::default());
+        let mut runtime = Runtime::new(&mut machine, Compiler::new(&typed), false);
+        runtime.drive(&mut activation).unwrap();
+        (runtime.functions.iter().map(Option::is_some).collect(), runtime.loops.iter().flatten().count())
+    }
+
+    fn calling_in_a_loop(iterations: u32) -> String {
+        format!(
+            "@main {{ i: int = const 0; n: int = const {iterations};
+             .top: i: int = call @next i; more: bool = lt i n; br more .top .done; .done: }}
+             @next(i: int): int {{ one: int = const 1; i: int = add i one; ret i; }}"
+        )
+    }
+
+    #[test]
+    fn a_short_run_compiles_nothing() {
+        assert_eq!(compiled(&calling_in_a_loop(100)), (vec![false, false], 0));
+    }
+
+    #[test]
+    fn a_hot_loop_is_compiled_without_the_function_that_runs_once() {
+        if is_available() {
+            assert_eq!(compiled(&calling_in_a_loop(100_000)), (vec![false, true], 1));
+        }
+    }
+}

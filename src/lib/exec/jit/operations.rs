@@ -1,0 +1,192 @@
+//! The steps within a block, in Cranelift's IR.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
+
+use super::native::{self, Cause};
+use super::translate::{Instance, Translator};
+use crate::exec::lowered::{Action, Step};
+use crate::ir::Op;
+
+impl<'a> Translator<'a, '_> {
+    pub fn step(&mut self, instance: &mut Instance<'a>, step: &Step) {
+        instance.site = step.site;
+        let dest = step.dest.start;
+        match step.action {
+            Action::Copy => {
+                let [value] = self.operands(instance, step);
+                self.write(instance, dest, value);
+            }
+            Action::Compute(op) => {
+                let operands = self.operands(instance, step);
+                let result = self.compute(instance, op, operands);
+                self.write(instance, dest, result);
+            }
+            Action::Select => {
+                let [condition, if_true, if_false] = self.operands(instance, step);
+                let ty = if instance.routine.is_float[dest as usize] { F64 } else { I64 };
+                let [if_true, if_false] = [if_true, if_false].map(|value| self.cast(value, ty));
+                let result = self.builder.ins().select(condition, if_true, if_false);
+                self.write(instance, dest, result);
+            }
+            Action::Load(kind) => self.load(instance, step, kind),
+            Action::Store(kind) => self.store(instance, step, kind),
+            Action::Alloc(element) => {
+                let [cells] = self.words(instance, step);
+                let [element, function, index] =
+                    [element as u64, instance.routine.function.into(), step.site.into()].map(|it| self.constant(it));
+                let args = [element, cells, self.stack_of(instance), function, index];
+                let handle = self.call_helper(instance, native::allocate as *const (), &args);
+                self.write(instance, dest, handle);
+                self.reload_table();
+            }
+            Action::Free => {
+                let pointer: [Value; 2] = self.words(instance, step);
+                self.call_helper(instance, native::free as *const (), &pointer);
+                self.reload_table();
+            }
+            Action::Print { kind, ends_line } => {
+                let [first, second] = self.words(instance, step);
+                let [kind, ends_line] = [kind as u64, ends_line.into()].map(|word| self.constant(word));
+                let args = [self.builder.use_var(self.count), kind, ends_line, first, second];
+                self.call_helper(instance, native::print as *const (), &args);
+            }
+            Action::PutByte => {
+                let args = [self.builder.use_var(self.count), self.word(instance, step.args[0])];
+                self.call_helper(instance, native::put_byte as *const (), &args);
+            }
+            Action::Call { callee, resume_cost } => {
+                self.call(instance, step, callee);
+                self.pay(resume_cost);
+            }
+            Action::Require(requirement) => {
+                let words: [Value; 2] = self.words(instance, step);
+                let least = requirement.least_state() as i64;
+                let is_unmet = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, words[0], least);
+                self.fail_if(is_unmet, instance, Cause::Unmet(requirement), &words);
+            }
+            Action::CheckSteps { prepaid, limit } => {
+                let (count, limit) = (self.builder.use_var(self.count), self.constant(limit));
+                let count = self.builder.ins().iadd_imm_s(count, -i64::from(prepaid));
+                let is_over = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, count, limit);
+                self.fail_if(is_over, instance, Cause::OverLimit, &[count, limit]);
+            }
+            other => unreachable!("{other:?} leaves the block"),
+        }
+    }
+
+    fn compute(&mut self, instance: &Instance<'a>, op: Op, operands: [Value; 2]) -> Value {
+        if matches!(op, Op::Eq | Op::Lt | Op::Le | Op::FEq | Op::FLt | Op::FLe) {
+            let holds = self.compare(op, operands);
+            return self.builder.ins().uextend(I64, holds);
+        }
+        let takes_floats = op.info().operands.is_some_and(|slots| slots[0] == crate::ir::Slot::Float);
+        let [a, b] = operands.map(|value| self.cast(value, if takes_floats { F64 } else { I64 }));
+        match op {
+            Op::Add => self.builder.ins().iadd(a, b),
+            Op::Sub => self.builder.ins().isub(a, b),
+            Op::Mul => self.builder.ins().imul(a, b),
+            Op::Div => self.divide(instance, a, b),
+            Op::Abs => self.builder.ins().iabs(a),
+            Op::SMin => self.builder.ins().smin(a, b),
+            Op::SMax => self.builder.ins().smax(a, b),
+            Op::Shl => self.builder.ins().ishl(a, b),
+            Op::Shr => self.builder.ins().sshr(a, b),
+            Op::LShr => self.builder.ins().ushr(a, b),
+            Op::BitAnd => self.builder.ins().band(a, b),
+            Op::BitOr => self.builder.ins().bor(a, b),
+            Op::BitXor => self.builder.ins().bxor(a, b),
+            Op::FAdd => self.builder.ins().fadd(a, b),
+            Op::FSub => self.builder.ins().fsub(a, b),
+            Op::FMul => self.builder.ins().fmul(a, b),
+            Op::FDiv => self.builder.ins().fdiv(a, b),
+            Op::FSqrt => self.builder.ins().sqrt(a),
+            Op::FMin | Op::FMax => {
+                let a_wins = self.compare(Op::FLt, if op == Op::FMin { [a, b] } else { [b, a] });
+                self.builder.ins().select(a_wins, a, b)
+            }
+            Op::IntToFloat => self.builder.ins().fcvt_from_sint(F64, a),
+            Op::FloatToInt => self.builder.ins().fcvt_to_sint_sat(I64, a),
+            Op::IntToChar => {
+                let is_too_high = self.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, a, char::MAX as i64);
+                let among_surrogates = self.builder.ins().iadd_imm_s(a, -0xd800);
+                let is_surrogate = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, among_surrogates, 0x800);
+                let is_invalid = self.builder.ins().bor(is_too_high, is_surrogate);
+                self.fail_if(is_invalid, instance, Cause::Arithmetic(op), &[a]);
+                a
+            }
+            _ => unreachable!("lowering leaves no `{}`", op.name()),
+        }
+    }
+
+    /// The processor faults on the least integer over -1, so any division by -1 becomes a negation over 1.
+    fn divide(&mut self, instance: &Instance<'a>, dividend: Value, divisor: Value) -> Value {
+        if self.as_constant(divisor).is_some_and(|divisor| divisor != 0 && divisor != -1) {
+            return self.builder.ins().sdiv(dividend, divisor);
+        }
+        let is_zero = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, 0);
+        self.fail_if(is_zero, instance, Cause::Arithmetic(Op::Div), &[divisor, divisor]);
+        let negates = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, -1);
+        let (negated, one) = (self.builder.ins().ineg(dividend), self.constant(1));
+        let dividend = self.builder.ins().select(negates, negated, dividend);
+        let divisor = self.builder.ins().select(negates, one, divisor);
+        self.builder.ins().sdiv(dividend, divisor)
+    }
+
+    pub fn compare(&mut self, op: Op, operands: [Value; 2]) -> Value {
+        let [a, b] =
+            operands.map(|value| self.cast(value, if matches!(op, Op::Eq | Op::Lt | Op::Le) { I64 } else { F64 }));
+        match op {
+            Op::Eq => self.builder.ins().icmp(IntCC::Equal, a, b),
+            Op::Lt => self.builder.ins().icmp(IntCC::SignedLessThan, a, b),
+            Op::Le => self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, a, b),
+            Op::FEq => self.builder.ins().fcmp(FloatCC::Equal, a, b),
+            Op::FLt => self.builder.ins().fcmp(FloatCC::LessThan, a, b),
+            Op::FLe => self.builder.ins().fcmp(FloatCC::LessThanOrEqual, a, b),
+            _ => unreachable!("`{}` is not a comparison", op.name()),
+        }
+    }
+
+    fn operands<const N: usize>(&mut self, instance: &mut Instance<'a>, step: &Step) -> [Value; N] {
+        std::array::from_fn(|index| self.read(instance, step.args[index]))
+    }
+
+    pub fn words<const N: usize>(&mut self, instance: &mut Instance<'a>, step: &Step) -> [Value; N] {
+        std::array::from_fn(|index| self.word(instance, step.args[index]))
+    }
+
+    /// The same bits, as a word or as a float.
+    pub fn cast(&mut self, value: Value, ty: Type) -> Value {
+        if self.builder.func.dfg.value_type(value) == ty {
+            return value;
+        }
+        match self.as_constant(value) {
+            Some(bits) => self.builder.ins().f64const(f64::from_bits(bits as u64)),
+            None => self.builder.ins().bitcast(ty, MemFlagsData::new(), value),
+        }
+    }
+
+    pub fn constant(&mut self, word: u64) -> Value {
+        self.builder.ins().iconst(I64, word as i64)
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<i64> {
+        let graph = &self.builder.func.dfg;
+        match graph.insts[graph.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
+    /// Reads a word of `Shared`, which stays where it is for the whole run.
+    pub fn load_shared<T>(&mut self, cell: *mut T) -> Value {
+        let address = self.constant(cell.expose_provenance() as u64);
+        self.builder.ins().load(I64, MemFlagsData::trusted(), address, 0)
+    }
+
+    pub fn store_shared(&mut self, cell: *mut u64, word: Value) {
+        let address = self.constant(cell.expose_provenance() as u64);
+        self.builder.ins().store(MemFlagsData::trusted(), word, address, 0);
+    }
+}

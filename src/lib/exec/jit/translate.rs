@@ -1,0 +1,428 @@
+//! From lowered steps to Cranelift's IR: the shape of a unit, its control flow, and its calls.
+//!
+//! Small functions are inlined, into themselves too. Each copy of a function is an [`Instance`] with variables of its
+//! own. Frames are still charged for inlined calls, and a failure still names them.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{AbiParam, Block, BlockArg, FuncRef, InstBuilder, MemFlagsData, Signature, Value};
+use cranelift_codegen::isa::CallConv;
+use cranelift_frontend::{FunctionBuilder, Variable};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::memory::Checked;
+use super::native::{self, Cause, Code, Failure, REGISTER_ARGS, Shared};
+use super::region::Region;
+use crate::exec::bytecode::Machine;
+use crate::exec::limits::StackUse;
+use crate::exec::lowered::{Action, Operand, Routine, Slot, Step};
+use crate::exec::trap::Site;
+
+/// The largest function, in steps, that is inlined at each depth.
+const LARGEST_INLINED: [usize; 3] = [60, 24, 8];
+
+/// How many steps inlining may add to a unit, beyond doubling it.
+const INLINING_ALLOWANCE: usize = 150;
+
+pub struct Unit {
+    pub function: u32,
+    pub region: Region,
+    /// For a loop, the slots to put back in the bytecode's frame. Its argument is the address of the slots, and its
+    /// result is the block to carry on at.
+    pub write_back: Option<Vec<Slot>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub machine: &'a Machine<'a>,
+    pub compiled: &'a [Option<Code>],
+    /// For each function, whether a call of it may reach an `alloc` or a `free`.
+    pub changes_regions: &'a [bool],
+    pub shared: &'a Shared,
+    pub itself: FuncRef,
+}
+
+pub struct Translator<'a, 'f> {
+    pub builder: &'a mut FunctionBuilder<'f>,
+    pub around: Surroundings<'a>,
+    failures: &'a mut Vec<Failure>,
+    unit: &'a Unit,
+    pub count: Variable,
+    /// The table of regions. It gets a new value whenever a region may have come or gone.
+    pub table: Variable,
+    /// The unit's argument.
+    stack: Value,
+    /// Reports a failure and returns. It takes the failure's index and two words.
+    fail: Block,
+    inlining_budget: usize,
+    /// The most that any instance adds to `stack`.
+    reach: StackUse,
+}
+
+pub struct Instance<'a> {
+    pub routine: &'a Routine,
+    /// For the slots that are live between blocks.
+    variables: FxHashMap<Slot, Variable>,
+    /// What each slot that the current block has mentioned holds.
+    current: FxHashMap<Slot, Value>,
+    pub checked: Checked,
+    /// What the frames from the unit's down to this one add to the unit's `stack`.
+    frames: StackUse,
+    /// The source index of the step being translated.
+    pub site: u32,
+    caller: Option<usize>,
+    depth: usize,
+    /// Where a `ret` goes, with the result as arguments, if this is inlined.
+    after: Option<Block>,
+}
+
+impl<'a> Instance<'a> {
+    fn new(routine: &'a Routine, frames: StackUse) -> Self {
+        let (variables, current, checked) = Default::default();
+        Self { routine, variables, current, checked, frames, site: 0, caller: None, depth: 0, after: None }
+    }
+}
+
+/// How many registers a call with this many words of arguments uses.
+pub fn call_width(words: usize) -> usize {
+    2 + words.min(REGISTER_ARGS)
+}
+
+pub fn signature(convention: CallConv, width: usize) -> Signature {
+    let word = AbiParam::new(I64);
+    Signature { params: vec![word; width], returns: vec![word; 2], call_conv: convention }
+}
+
+/// Returns the most that the unit and its inlined calls add to the stack.
+pub fn translate<'a>(
+    unit: &'a Unit,
+    builder: &'a mut FunctionBuilder<'_>,
+    around: Surroundings<'a>,
+    failures: &'a mut Vec<Failure>,
+) -> StackUse {
+    let [entry, fail] = [(); 2].map(|()| builder.create_block());
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    builder.seal_block(entry);
+    let args = builder.block_params(entry).to_vec();
+    let failure_args = [(); 3].map(|()| builder.append_block_param(fail, I64));
+    let [count, table] = [(); 2].map(|()| builder.declare_var(I64));
+    builder.def_var(count, args[0]);
+    let (inlining_budget, reach) = (unit.region.size + INLINING_ALLOWANCE, StackUse::default());
+    let mut translator =
+        Translator { builder, around, failures, unit, count, table, stack: args[1], fail, inlining_budget, reach };
+    let routine = around.machine.loaded_routine(unit.function);
+    match &unit.write_back {
+        None => translator.function(routine, &args),
+        Some(write_back) => translator.hot_loop(routine, args[2], write_back),
+    }
+    translator.start_cold(fail);
+    let reply = translator.call_address(native::fail as *const (), &failure_args);
+    translator.builder.ins().return_(&reply);
+    translator.reach
+}
+
+impl<'a> Translator<'a, '_> {
+    fn function(&mut self, routine: &'a Routine, args: &[Value]) {
+        let ceiling = self.load_shared(self.around.shared.ceiling.as_ptr());
+        let is_near_a_limit = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, self.stack, ceiling);
+        self.leave_if(is_near_a_limit, |this| {
+            let callee = this.constant(routine.function.into());
+            this.store_shared(this.around.shared.callee.as_ptr(), callee);
+            let reply = this.call_address(native::interpret as *const (), args);
+            this.builder.ins().return_(&reply);
+        });
+        let mut instance = Instance::new(routine, routine.frame);
+        for slot in 0..routine.param_words {
+            let word = match (slot as usize).checked_sub(REGISTER_ARGS) {
+                None => args[2 + slot as usize],
+                Some(index) => self.load_shared(self.around.shared.more_args[index].as_ptr()),
+            };
+            self.write(&mut instance, slot, word);
+        }
+        self.reload_table();
+        self.blocks(&mut instance, &self.unit.region, None);
+    }
+
+    fn hot_loop(&mut self, routine: &'a Routine, slots: Value, write_back: &[Slot]) {
+        let offset = |slot: Slot| (slot as usize * size_of::<u64>()) as i32;
+        let mut instance = Instance::new(routine, StackUse::default());
+        let steps = self.unit.region.blocks.iter().flat_map(|&block| &routine.blocks[block].steps);
+        for slot in steps.flat_map(Step::reads).chain(write_back.iter().copied()) {
+            if routine.exposed_reads[slot as usize] > 0 && !instance.variables.contains_key(&slot) {
+                let ty = if routine.is_float[slot as usize] { F64 } else { I64 };
+                let value = self.builder.ins().load(ty, MemFlagsData::trusted(), slots, offset(slot));
+                self.write(&mut instance, slot, value);
+            }
+        }
+        self.reload_table();
+        let exit = self.builder.create_block();
+        let target = self.builder.append_block_param(exit, I64);
+        self.blocks(&mut instance, &self.unit.region, Some(exit));
+
+        self.start(exit);
+        instance.current.clear();
+        for &slot in write_back {
+            let value = self.read(&mut instance, Operand::Slot(slot));
+            self.builder.ins().store(MemFlagsData::trusted(), value, slots, offset(slot));
+        }
+        let count = self.builder.use_var(self.count);
+        self.builder.ins().return_(&[count, target]);
+    }
+
+    /// Translates the region, and jumps to it. An edge out of it goes to `exit`, with the index of its target.
+    fn blocks(&mut self, instance: &mut Instance<'a>, region: &Region, exit: Option<Block>) {
+        self.reach = StackUse(self.reach.0.max(instance.frames.0));
+        let labels: FxHashMap<usize, Block> =
+            region.blocks.iter().map(|&it| (it, self.builder.create_block())).collect();
+        // Sealing a block as soon as its last edge exists lets Cranelift see which variables a loop leaves alone.
+        let mut awaited = region.entries.clone();
+        let mut arrive = |builder: &mut FunctionBuilder<'_>, target: usize| {
+            if let Some(edges) = awaited.get_mut(&target) {
+                *edges -= 1;
+                if *edges == 0 {
+                    builder.seal_block(labels[&target]);
+                }
+            }
+        };
+        self.builder.ins().jump(labels[&region.blocks[0]], &[]);
+        arrive(self.builder, region.blocks[0]);
+        let mut inherited = FxHashMap::default();
+        for &index in &region.blocks {
+            let block = &instance.routine.blocks[index];
+            self.builder.switch_to_block(labels[&index]);
+            instance.current.clear();
+            instance.checked = inherited.remove(&index).unwrap_or_default();
+            self.pay(block.cost);
+            let (last, body) = block.steps.split_last().expect("a block ends in a step that leaves it");
+            body.iter().for_each(|step| self.step(instance, step));
+            let mut edge = |target: &usize| match labels.get(target) {
+                Some(&label) => (label, None),
+                None => (exit.expect("only a loop has exits"), Some(BlockArg::from(self.constant(*target as u64)))),
+            };
+            let edges: SmallVec<[_; 2]> = block.targets.iter().map(&mut edge).collect();
+            self.leave_block(instance, last, &edges);
+            for &target in &block.targets {
+                arrive(self.builder, target);
+                if region.entries.get(&target) == Some(&1) {
+                    inherited.insert(target, instance.checked.clone());
+                }
+            }
+        }
+    }
+
+    fn leave_block(&mut self, instance: &mut Instance<'a>, step: &Step, edges: &[(Block, Option<BlockArg>)]) {
+        instance.site = step.site;
+        match step.action {
+            Action::Jump => _ = self.builder.ins().jump(edges[0].0, &edges[0].1),
+            Action::Branch(op) => {
+                let operands = [0, 1].map(|index| self.read(instance, step.args[index]));
+                let holds = self.compare(op, operands);
+                self.builder.ins().brif(holds, edges[0].0, &edges[0].1, edges[1].0, &edges[1].1);
+            }
+            Action::Return => self.ret(instance, &step.args),
+            Action::MissingReturn => {
+                let words = [self.stack_of(instance), self.builder.use_var(self.count)];
+                self.fail(instance, Cause::MissingReturn, &words);
+            }
+            Action::Exit => {
+                let words = [self.word(instance, step.args[0]), self.builder.use_var(self.count)];
+                self.fail(instance, Cause::Exit, &words);
+            }
+            other => unreachable!("{other:?} does not leave a block"),
+        }
+    }
+
+    fn ret(&mut self, instance: &mut Instance<'a>, result: &[Operand]) {
+        let operand = |index: usize| result.get(index).copied().unwrap_or(Operand::ZERO);
+        if let Some(after) = instance.after {
+            let mut args = SmallVec::<[BlockArg; 2]>::new();
+            for (index, param) in self.builder.block_params(after).to_vec().into_iter().enumerate() {
+                let value = self.read(instance, operand(index));
+                args.push(self.cast(value, self.builder.func.dfg.value_type(param)).into());
+            }
+            self.builder.ins().jump(after, &args);
+            return;
+        }
+        if result.len() > 1 {
+            let second = self.word(instance, operand(1));
+            self.store_shared(self.around.shared.second_result.as_ptr(), second);
+        }
+        let reply = [self.builder.use_var(self.count), self.word(instance, operand(0))];
+        self.builder.ins().return_(&reply);
+    }
+
+    pub fn call(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
+        // A function that is not loaded has never been called, so it is not worth the room.
+        let largest = LARGEST_INLINED.get(instance.depth).map_or(0, |&largest| largest.min(self.inlining_budget));
+        match self.around.machine.routine(callee).filter(|it| it.blocks.len() <= largest && it.size() <= largest) {
+            Some(routine) => self.inline(instance, step, routine),
+            None => self.call_function(instance, step, callee),
+        }
+    }
+
+    fn inline(&mut self, caller: &mut Instance<'a>, step: &Step, routine: &'a Routine) {
+        self.inlining_budget -= routine.size();
+        let mut instance = Instance::new(routine, StackUse(caller.frames.0 + routine.frame.0));
+        // The check on entry to the unit covers this frame, unless the heap has grown since.
+        if self.around.changes_regions[self.unit.function as usize] {
+            let (stack, most) = (self.stack_of(&instance), self.load_shared(self.around.shared.most_stack.as_ptr()));
+            let overflows = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, stack, most);
+            self.fail_if(overflows, caller, Cause::NoRoomForFrame, &[]);
+        }
+        let after = self.builder.create_block();
+        for slot in step.dest.clone() {
+            self.builder.append_block_param(after, if caller.routine.is_float[slot as usize] { F64 } else { I64 });
+        }
+        (instance.after, instance.depth) = (Some(after), caller.depth + 1);
+        instance.caller = Some(self.failure(caller, Cause::Halted));
+        for (slot, &argument) in (0..routine.param_words).zip(&step.args) {
+            let value = self.read(caller, argument);
+            self.write(&mut instance, slot, value);
+        }
+        self.blocks(&mut instance, &Region::whole(routine), None);
+        self.start(after);
+        for (index, slot) in step.dest.clone().enumerate() {
+            self.write(caller, slot, self.builder.block_params(after)[index]);
+        }
+    }
+
+    fn call_function(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
+        let Surroundings { shared, compiled, itself, changes_regions, .. } = self.around;
+        let mut args = vec![self.builder.use_var(self.count), self.stack_of(instance)];
+        for (index, &argument) in step.args.iter().enumerate() {
+            let word = self.word(instance, argument);
+            match index.checked_sub(REGISTER_ARGS) {
+                None => args.push(word),
+                Some(index) => self.store_shared(shared.more_args[index].as_ptr(), word),
+            }
+        }
+        let [count, first] = if callee == self.unit.function && self.unit.write_back.is_none() {
+            // An argument that is never assigned may have a word too many, though no run gets past it.
+            args.truncate(self.builder.func.signature.params.len());
+            let call = self.builder.ins().call(itself, &args);
+            [0, 1].map(|index| self.builder.inst_results(call)[index])
+        } else if let Some(code) = compiled[callee as usize] {
+            self.call_address(code.address(), &args)
+        } else {
+            let number = self.constant(callee.into());
+            self.store_shared(shared.callee.as_ptr(), number);
+            let target = self.load_shared(shared.targets[callee as usize].as_ptr());
+            self.call_value(target, &args)
+        };
+        self.fail_if_halted(count, instance);
+        self.builder.def_var(self.count, count);
+        for (index, slot) in step.dest.clone().enumerate() {
+            let word = if index == 0 { first } else { self.load_shared(shared.second_result.as_ptr()) };
+            self.write(instance, slot, word);
+        }
+        if changes_regions[callee as usize] {
+            self.reload_table();
+        }
+    }
+
+    /// Calls one of the helpers of [`native`], and gives the word of its reply.
+    pub fn call_helper(&mut self, instance: &Instance<'a>, helper: *const (), args: &[Value]) -> Value {
+        let [status, word] = self.call_address(helper, args);
+        self.fail_if_halted(status, instance);
+        word
+    }
+
+    fn call_address(&mut self, address: *const (), args: &[Value]) -> [Value; 2] {
+        let target = self.constant(address.expose_provenance() as u64);
+        self.call_value(target, args)
+    }
+
+    fn call_value(&mut self, target: Value, args: &[Value]) -> [Value; 2] {
+        let signature = self.builder.import_signature(signature(self.builder.func.signature.call_conv, args.len()));
+        let call = self.builder.ins().call_indirect(signature, target, args);
+        [0, 1].map(|index| self.builder.inst_results(call)[index])
+    }
+
+    pub fn pay(&mut self, cost: u32) {
+        if cost > 0 {
+            let count = self.builder.use_var(self.count);
+            let count = self.builder.ins().iadd_imm_u(count, i64::from(cost));
+            self.builder.def_var(self.count, count);
+        }
+    }
+
+    pub fn stack_of(&mut self, instance: &Instance<'a>) -> Value {
+        let frames = self.constant(instance.frames.0);
+        self.builder.ins().iadd(self.stack, frames)
+    }
+
+    /// The operand as a float or a word, whichever it happens to be.
+    pub fn read(&mut self, instance: &mut Instance<'a>, operand: Operand) -> Value {
+        let slot = match operand {
+            Operand::Word(word) => return self.constant(word),
+            Operand::Slot(slot) => slot,
+        };
+        instance.current.get(&slot).copied().unwrap_or_else(|| {
+            let variable = self.variable(instance, slot);
+            *instance.current.entry(slot).or_insert(self.builder.use_var(variable))
+        })
+    }
+
+    pub fn word(&mut self, instance: &mut Instance<'a>, operand: Operand) -> Value {
+        let value = self.read(instance, operand);
+        self.cast(value, I64)
+    }
+
+    pub fn write(&mut self, instance: &mut Instance<'a>, slot: Slot, value: Value) {
+        let value = self.cast(value, if instance.routine.is_float[slot as usize] { F64 } else { I64 });
+        instance.current.insert(slot, value);
+        if instance.routine.exposed_reads[slot as usize] > 0 {
+            let variable = self.variable(instance, slot);
+            self.builder.def_var(variable, value);
+        }
+    }
+
+    fn variable(&mut self, instance: &mut Instance<'a>, slot: Slot) -> Variable {
+        let ty = if instance.routine.is_float[slot as usize] { F64 } else { I64 };
+        *instance.variables.entry(slot).or_insert_with(|| self.builder.declare_var(ty))
+    }
+
+    pub fn fail_if(&mut self, condition: Value, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
+        self.leave_if(condition, |this| this.fail(instance, cause, words));
+    }
+
+    fn fail_if_halted(&mut self, count: Value, instance: &Instance<'a>) {
+        let has_halted = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, count, 0);
+        self.fail_if(has_halted, instance, Cause::Halted, &[]);
+    }
+
+    fn fail(&mut self, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
+        let index = self.failure(instance, cause);
+        let index = self.constant(index as u64);
+        let args = [Some(&index), words.first(), words.get(1)].map(|word| BlockArg::from(*word.unwrap_or(&index)));
+        self.builder.ins().jump(self.fail, &args);
+    }
+
+    fn failure(&mut self, instance: &Instance<'a>, cause: Cause) -> usize {
+        let site = Site { function: instance.routine.function, index: instance.site };
+        self.failures.push(Failure { cause, site, caller: instance.caller });
+        self.failures.len() - 1
+    }
+
+    /// Branches to a cold block, which `leave` fills and ends.
+    fn leave_if(&mut self, condition: Value, leave: impl FnOnce(&mut Self)) {
+        let [cold, next] = [(); 2].map(|()| self.builder.create_block());
+        self.builder.ins().brif(condition, cold, &[], next, &[]);
+        self.start_cold(cold);
+        leave(self);
+        self.start(next);
+    }
+
+    /// Carries on in a block whose predecessors are all known.
+    fn start(&mut self, block: Block) {
+        self.builder.switch_to_block(block);
+        self.builder.seal_block(block);
+    }
+
+    fn start_cold(&mut self, block: Block) {
+        self.builder.set_cold_block(block);
+        self.start(block);
+    }
+}

@@ -38,8 +38,19 @@ pub static TIERS: &[Tier] = &[
     tier("text", |trial| same_program(trial, &Program::from_text(&trial.case.program.to_string())?)),
     tier("json", |trial| same_program(trial, &Program::from_json(&trial.case.program.to_json())?)).one_in(4),
     tier("bytecode", |trial| on_engine(trial, &forced(Engine::Bytecode))),
+    #[cfg(feature = "jit")]
+    tier("jit", |trial| on_engine(trial, &forced(Engine::Jit))).one_in(2),
     tier("tiered", |trial| on_engine(trial, &eager_to_compile())),
-    tier("step-limit", stopped_early).one_in(4),
+    tier("step-limit", |trial| {
+        cut_short(trial, |count| Options { max_steps: Some(count * 2 / 3), ..Options::default() })
+    })
+    .one_in(4),
+    // The count only serves to vary the limit.
+    tier("memory-limit", |trial| {
+        cut_short(trial, |count| Options { max_memory: 500 + count * 97 % 8000, ..Options::default() })
+    })
+    .one_in(4),
+    tier("strict", |trial| cut_short(trial, |_| Options { strict: true, ..Options::default() })).one_in(8),
     tier("ssa-phi", |trial| through_ssa(trial, &[Form::Phi], Placement::Pruned)),
     tier("ssa-phi-minimal", |trial| through_ssa(trial, &[Form::Phi], Placement::Minimal)).one_in(4),
     tier("ssa-set-get", |trial| through_ssa(trial, &[Form::SetGet], Placement::Pruned)).one_in(2),
@@ -103,12 +114,11 @@ fn eager_to_compile() -> Options {
 }
 
 /// A run that is cut short must stop at the same instruction on every engine.
-fn stopped_early(trial: &Trial) -> Verdict {
+fn cut_short(trial: &Trial, limits_for_count: fn(u64) -> Options) -> Verdict {
     let Case { program, args } = &trial.case;
-    let max_steps = Some(trial.expected.count().ok_or(Rejection::Skipped)? * 2 / 3);
-    let expected =
-        Run::of(program, args, &Options { engine: Some(Engine::Reference), max_steps, ..Options::default() });
-    let actual = Run::of(program, args, &Options { max_steps, ..eager_to_compile() });
+    let limits = limits_for_count(trial.expected.count().ok_or(Rejection::Skipped)?);
+    let expected = Run::of(program, args, &Options { engine: Some(Engine::Reference), ..limits.clone() });
+    let actual = Run::of(program, args, &Options { jit_threshold: eager_to_compile().jit_threshold, ..limits });
     if actual == expected {
         return Ok(());
     }

@@ -8,7 +8,7 @@
 
 #![allow(unsafe_code)]
 
-use super::instruction::{Address, Binary, Edge, Immediate, Instruction, Register, Sum, Test};
+use super::instruction::{Address, Binary, Call, Edge, Immediate, Instruction, Register, Sum, Test};
 use super::{Activation, Machine};
 use crate::exec::heap::{Heap, Pointer};
 use crate::exec::limits::StackUse;
@@ -67,8 +67,7 @@ impl Cpu {
     #[inline(always)]
     fn run(&mut self, machine: &mut Machine<'_>) -> Result<std::convert::Infallible, Stop> {
         loop {
-            // SAFETY: `next` is always an instruction of loaded code; see the top of the file.
-            match unsafe { &*self.next } {
+            match self.fetch() {
                 Instruction::Copy(dest, source) => self.finish(*dest, self.get(*source)),
                 Instruction::Constant(dest, word) => self.finish(*dest, *word),
                 Instruction::Select(condition, Binary { dest, left, right }) => {
@@ -103,6 +102,55 @@ impl Cpu {
                 Instruction::OtherConstant(op, operands) => self.immediate(*op, operands)?,
                 Instruction::OtherReversed(op, Immediate { dest, operand, constant }) => {
                     self.finish(*dest, compute(*op, *constant, self.get(*operand))?);
+                }
+
+                Instruction::AddConstantThenIfLt(operands) => {
+                    self.immediate(Op::Add, operands)?;
+                    if let Instruction::IfLt(test) = self.fetch() {
+                        self.branch(Op::Lt, test, self.get(test.right));
+                    }
+                }
+                Instruction::AddConstantThenIfLtConstant(operands) => {
+                    self.immediate(Op::Add, operands)?;
+                    if let Instruction::IfLtConstant(test) = self.fetch() {
+                        self.branch(Op::Lt, test, test.right as u64);
+                    }
+                }
+                Instruction::AddConstantThenCall(operands) => {
+                    self.immediate(Op::Add, operands)?;
+                    if let Instruction::Call(call) = self.fetch() {
+                        self.call(machine, call)?;
+                    }
+                }
+                Instruction::AddThenAdd(operands) => {
+                    self.binary(Op::Add, operands)?;
+                    if let Instruction::Add(operands) = self.fetch() {
+                        self.binary(Op::Add, operands)?;
+                    }
+                }
+                Instruction::MulThenAdd(operands) => {
+                    self.binary(Op::Mul, operands)?;
+                    if let Instruction::Add(operands) = self.fetch() {
+                        self.binary(Op::Add, operands)?;
+                    }
+                }
+                Instruction::MulThenSub(operands) => {
+                    self.binary(Op::Mul, operands)?;
+                    if let Instruction::Sub(operands) = self.fetch() {
+                        self.binary(Op::Sub, operands)?;
+                    }
+                }
+                Instruction::FMulThenFAdd(operands) => {
+                    self.binary(Op::FMul, operands)?;
+                    if let Instruction::FAdd(operands) = self.fetch() {
+                        self.binary(Op::FAdd, operands)?;
+                    }
+                }
+                Instruction::LoadWordThenLoadWord(dest, address) => {
+                    self.load(&machine.world.heap, Kind::Int, *dest, address)?;
+                    if let Instruction::LoadWord(dest, address) = self.fetch() {
+                        self.load(&machine.world.heap, Kind::Int, *dest, address)?;
+                    }
                 }
 
                 Instruction::LoadWord(dest, address) => self.load(&machine.world.heap, Kind::Int, *dest, address)?,
@@ -159,27 +207,7 @@ impl Cpu {
                 Instruction::IfEqConstant(test) => self.branch(Op::Eq, test, test.right as u64),
                 Instruction::IfLtConstant(test) => self.branch(Op::Lt, test, test.right as u64),
 
-                Instruction::Call(call) => {
-                    let entry = &mut machine.entries[call.callee as usize];
-                    if entry.countdown == 0 {
-                        return Err(Stop::ColdCall(call.callee));
-                    }
-                    let stack = self.stack.push(entry.frame, machine.world.heap.room())?;
-                    let frame = self.frame.wrapping_add(call.frame.0 as usize);
-                    let end = frame.wrapping_add(entry.extent as usize);
-                    if end > self.words.end {
-                        return Err(Stop::NeedsWords((end.addr() - self.words.start.addr()) / size_of::<u64>()));
-                    }
-                    entry.countdown -= 1;
-                    let args = call.args.map(|register| self.get(register));
-                    self.frame = frame;
-                    self.set(Register::CALL, self.next.expose_provenance() as u64);
-                    self.set(Register::CALLERS_STACK, self.stack.0);
-                    self.set(Register::ZERO, 0);
-                    (0..).zip(args).for_each(|(index, word)| self.set(Register::FIRST_SLOT.plus(index), word));
-                    self.count += u64::from(entry.cost);
-                    (self.next, self.stack) = (entry.start, stack);
-                }
+                Instruction::Call(call) => self.call(machine, call)?,
                 Instruction::Return(value) => {
                     let word = self.sum(value);
                     let dest = self.pop_frame();
@@ -201,6 +229,12 @@ impl Cpu {
                 Instruction::Leave => return Err(Stop::Left),
             }
         }
+    }
+
+    #[inline(always)]
+    fn fetch<'code>(&self) -> &'code Instruction {
+        // SAFETY: `next` is always an instruction of loaded code, which outlives the loop; see the top of the file.
+        unsafe { &*self.next }
     }
 
     #[inline(always)]
@@ -289,6 +323,30 @@ impl Cpu {
             std::hint::black_box(());
             self.follow(&test.edges[1]);
         }
+    }
+
+    #[inline(always)]
+    fn call(&mut self, machine: &mut Machine<'_>, call: &Call) -> Result<(), Stop> {
+        let entry = &mut machine.entries[call.callee as usize];
+        if entry.countdown == 0 {
+            return Err(Stop::ColdCall(call.callee));
+        }
+        let stack = self.stack.push(entry.frame, machine.world.heap.room())?;
+        let frame = self.frame.wrapping_add(call.frame.0 as usize);
+        let end = frame.wrapping_add(entry.extent as usize);
+        if end > self.words.end {
+            return Err(Stop::NeedsWords((end.addr() - self.words.start.addr()) / size_of::<u64>()));
+        }
+        entry.countdown -= 1;
+        let args = call.args.map(|register| self.get(register));
+        self.frame = frame;
+        self.set(Register::CALL, self.next.expose_provenance() as u64);
+        self.set(Register::CALLERS_STACK, self.stack.0);
+        self.set(Register::ZERO, 0);
+        (0..).zip(args).for_each(|(index, word)| self.set(Register::FIRST_SLOT.plus(index), word));
+        self.count += u64::from(entry.cost);
+        (self.next, self.stack) = (entry.start, stack);
+        Ok(())
     }
 
     /// Goes back to the call that made this frame, and gives its destination.

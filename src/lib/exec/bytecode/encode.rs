@@ -55,6 +55,12 @@ pub fn encode(routine: &Routine, mut loop_number: impl FnMut(usize) -> Option<u3
             edge.distance = starts[edge.distance as usize] as i32 - position as i32;
         }
     }
+    let mut position = 0;
+    while let Some([first, second]) = instructions.get_mut(position..position + 2) {
+        let fused = first.fused_with(*second);
+        *first = fused.unwrap_or(*first);
+        position += if fused.is_some() { 2 } else { 1 };
+    }
     Code { instructions: instructions.into(), sites, starts, entry_costs, extent }
 }
 

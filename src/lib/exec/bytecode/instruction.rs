@@ -119,6 +119,16 @@ pub enum Instruction {
     /// The constant is the left operand.
     OtherReversed(Op, Immediate),
 
+    /// Each of these does its own work and then that of the next instruction, which stays in place as a jump target.
+    AddConstantThenIfLt(Immediate),
+    AddConstantThenIfLtConstant(Immediate),
+    AddConstantThenCall(Immediate),
+    AddThenAdd(Binary),
+    MulThenAdd(Binary),
+    MulThenSub(Binary),
+    FMulThenFAdd(Binary),
+    LoadWordThenLoadWord(Register, Address),
+
     LoadWord(Register, Address),
     LoadBool(Register, Address),
     LoadPointer(Register, Address),
@@ -167,6 +177,21 @@ pub enum Instruction {
 const _: () = assert!(size_of::<Instruction>() == 32, "a power of two makes a jump one shift");
 
 impl Instruction {
+    /// The instruction that does both, for the idioms of counting, indexing, remainders and dot products.
+    pub fn fused_with(self, next: Self) -> Option<Self> {
+        Some(match (self, next) {
+            (Self::AddConstant(operands), Self::IfLt(_)) => Self::AddConstantThenIfLt(operands),
+            (Self::AddConstant(operands), Self::IfLtConstant(_)) => Self::AddConstantThenIfLtConstant(operands),
+            (Self::AddConstant(operands), Self::Call(_)) => Self::AddConstantThenCall(operands),
+            (Self::Add(operands), Self::Add(_)) => Self::AddThenAdd(operands),
+            (Self::Mul(operands), Self::Add(_)) => Self::MulThenAdd(operands),
+            (Self::Mul(operands), Self::Sub(_)) => Self::MulThenSub(operands),
+            (Self::FMul(operands), Self::FAdd(_)) => Self::FMulThenFAdd(operands),
+            (Self::LoadWord(dest, address), Self::LoadWord(..)) => Self::LoadWordThenLoadWord(dest, address),
+            _ => return None,
+        })
+    }
+
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_mut(edge),

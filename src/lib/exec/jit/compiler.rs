@@ -63,7 +63,8 @@ impl Compiler {
         let itself = module.declare_func_in_func(id, &mut context.func);
 
         let mut builder = FunctionBuilder::new(&mut context.func, builder_context);
-        let surroundings = Surroundings { machine, compiled, changes_regions, shared, itself };
+        let routines = &|function| machine.routine(function);
+        let surroundings = Surroundings { routines, compiled, changes_regions, shared, itself };
         let reach = translate::translate(unit, &mut builder, surroundings, failures);
         builder.finalize(module.target_config());
 

@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 use super::memory::Checked;
 use super::native::{self, Cause, Code, Failure, REGISTER_ARGS, Shared};
 use super::region::Region;
-use crate::exec::bytecode::Machine;
 use crate::exec::limits::StackUse;
 use crate::exec::lowered::{Action, Operand, Routine, Slot, Step};
 use crate::exec::trap::Site;
@@ -35,7 +34,8 @@ pub struct Unit {
 
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
-    pub machine: &'a Machine<'a>,
+    /// The lowered form of each function that has been loaded.
+    pub routines: &'a dyn Fn(u32) -> Option<&'a Routine>,
     pub compiled: &'a [Option<Code>],
     /// For each function, whether a call of it may reach an `alloc` or a `free`.
     pub changes_regions: &'a [bool],
@@ -112,7 +112,7 @@ pub fn translate<'a>(
     let (inlining_budget, reach) = (unit.region.size + INLINING_ALLOWANCE, StackUse::default());
     let mut translator =
         Translator { builder, around, failures, unit, count, table, stack: args[1], fail, inlining_budget, reach };
-    let routine = around.machine.loaded_routine(unit.function);
+    let routine = (around.routines)(unit.function).expect("a hot function is loaded");
     match &unit.write_back {
         None => translator.function(routine, &args),
         Some(write_back) => translator.hot_loop(routine, args[2], write_back),
@@ -256,7 +256,7 @@ impl<'a> Translator<'a, '_> {
     pub fn call(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
         // A function that is not loaded has never been called, so it is not worth the room.
         let largest = LARGEST_INLINED.get(instance.depth).map_or(0, |&largest| largest.min(self.inlining_budget));
-        match self.around.machine.routine(callee).filter(|it| it.blocks.len() <= largest && it.size() <= largest) {
+        match (self.around.routines)(callee).filter(|it| it.blocks.len() <= largest && it.size() <= largest) {
             Some(routine) => self.inline(instance, step, routine),
             None => self.call_function(instance, step, callee),
         }

@@ -1,5 +1,6 @@
 //! Runs a Bril program.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -65,8 +66,19 @@ fn engine_parser() -> impl TypedValueParser<Value = Engine> {
     })
 }
 
+/// clap takes `-.5`, `-1e-3` and `-Infinity` for flags, so they are written in a way that it knows as a number.
+fn respell_negative_float(arg: OsString) -> OsString {
+    let is_unusual =
+        |text: &&str| text.strip_prefix('-').is_some_and(|rest| !rest.bytes().all(|it| it.is_ascii_digit()));
+    match arg.to_str().filter(is_unusual).and_then(|text| text.parse::<f64>().ok()) {
+        Some(f64::NEG_INFINITY) => "-1e999".into(),
+        Some(number) => number.to_string().into(),
+        None => arg,
+    }
+}
+
 fn main() -> ExitCode {
-    cli::main(|options: Options| {
+    cli::main_with_args(std::env::args_os().map(respell_negative_float), |options: Options| {
         let (source, program) = ProgramInput { path: options.file.clone(), text: options.text }.read()?;
         if options.check {
             let findings = check(&program);

@@ -2,7 +2,10 @@
 
 mod analyze;
 mod check;
+mod engines;
 mod formats;
+mod formats;
+mod interp;
 mod lifting;
 mod link;
 mod manuals;

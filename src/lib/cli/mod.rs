@@ -10,6 +10,7 @@ mod manuals;
 mod output;
 pub mod testing;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -28,11 +29,20 @@ pub const ERROR: u8 = 2;
 
 /// Parses the command line, runs the tool and reports its failure, if any.
 pub fn main<Options: clap::Parser>(tool: impl FnOnce(Options) -> Result<ExitCode, Failure>) -> ExitCode {
+    main_with_args(std::env::args_os(), tool)
+}
+
+/// Like [`main`], for a tool that adjusts its command line first.
+pub fn main_with_args<Options: clap::Parser>(
+    args: impl Iterator<Item = OsString>,
+    tool: impl FnOnce(Options) -> Result<ExitCode, Failure>,
+) -> ExitCode {
     let mut command = manuals::with_flags(Options::command());
     if manuals::are_requested() {
         return manuals::write(command).unwrap_or_else(Failure::report);
     }
-    let options = Options::from_arg_matches_mut(&mut command.get_matches_mut());
+    let options =
+        Options::from_arg_matches_mut(&mut command.try_get_matches_from_mut(args).unwrap_or_else(|error| error.exit()));
     tool(options.unwrap_or_else(|error| error.format(&mut command).exit())).unwrap_or_else(Failure::report)
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::trap::Trap;
-use super::value::Value;
+use super::value::{Kind, Value};
 use crate::ir::Constant;
 
 const BATCH_BYTES: usize = 1 << 16;
@@ -28,11 +28,20 @@ impl<'a> Output<'a> {
     /// One value of a `print`, and the space or line end that follows it.
     #[inline]
     pub fn print(&mut self, value: Value, ends_line: bool, count: u64) -> Result<(), Trap> {
-        write_value(&mut self.pending, value);
+        self.print_words(value.kind(), value.to_words(), ends_line, count)
+    }
+
+    /// The same for an untagged value. Most of what programs print is integers, so those take no detour.
+    #[inline(always)]
+    pub fn print_words(&mut self, kind: Kind, words: [u64; 2], ends_line: bool, count: u64) -> Result<(), Trap> {
+        match kind {
+            Kind::Int => write_int(&mut self.pending, words[0] as i64),
+            _ => write_value(&mut self.pending, Value::from_words(kind, words)),
+        }
         self.put_byte(if ends_line { b'\n' } else { b' ' }, count)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put_byte(&mut self, byte: u8, count: u64) -> Result<(), Trap> {
         self.pending.push(byte);
         if self.pending.len() >= BATCH_BYTES || (count >= self.due && (byte == b'\n' || !self.line_buffered)) {
@@ -53,11 +62,17 @@ impl<'a> Output<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
+fn write_int(text: &mut Vec<u8>, number: i64) {
+    match number {
+        0..=9 => text.push(b'0' + number as u8),
+        _ => text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+    }
+}
+
 pub fn write_value(text: &mut Vec<u8>, value: Value) {
     match value {
-        Value::Plain(Constant::Int(digit @ 0..=9)) => text.push(b'0' + digit as u8),
-        Value::Plain(Constant::Int(number)) => text.extend(itoa::Buffer::new().format(number).as_bytes()),
+        Value::Plain(Constant::Int(number)) => write_int(text, number),
         Value::Plain(Constant::Bool(truth)) => text.extend(if truth { &b"true"[..] } else { b"false" }),
         Value::Plain(Constant::Float(number)) => text.extend(float_text(number).as_bytes()),
         Value::Plain(Constant::Char(character)) => text.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),

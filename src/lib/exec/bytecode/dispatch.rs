@@ -14,7 +14,7 @@ use crate::exec::heap::{Heap, Pointer};
 use crate::exec::limits::StackUse;
 use crate::exec::lowered::compute;
 use crate::exec::trap::{Halt, Trap};
-use crate::exec::value::{Kind, Value};
+use crate::exec::value::Kind;
 use crate::ir::Op;
 
 /// Why the loop stopped. The instruction that it stopped at has not been executed.
@@ -177,7 +177,7 @@ impl Cpu {
                 }
 
                 Instruction::Print { kind, ends_line, words } => {
-                    machine.world.output.print(Value::from_words(*kind, self.pair(words)), *ends_line, self.count)?;
+                    machine.world.output.print_words(*kind, self.pair(words), *ends_line, self.count)?;
                     self.advance();
                 }
                 Instruction::PutByte(byte) => {

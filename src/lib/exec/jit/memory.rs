@@ -8,7 +8,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::native::Cause;
@@ -116,7 +116,8 @@ impl<'a> Translator<'a, '_> {
 
     /// Every handle that compiled code can hold indexes the table, so this is safe to do early.
     fn row(&mut self, table: Value, handle: Value) -> Row {
-        let index = self.builder.ins().band_imm_u(handle, i64::from(u32::MAX));
+        let index = self.builder.ins().ireduce(I32, handle);
+        let index = self.builder.ins().uextend(I64, index);
         let bytes = self.builder.ins().imul_imm_u(index, size_of::<Region>() as i64);
         let row = self.builder.ins().iadd(table, bytes);
         let pure = MemFlagsData::trusted().with_readonly().with_can_move();

@@ -15,7 +15,7 @@ use crate::exec::heap::{Heap, Pointer, Region};
 use crate::exec::limits::{FRAME_BYTES, MAX_FRAMES, StackUse};
 use crate::exec::lowered::{Requirement, compute, first_step_over_limit};
 use crate::exec::trap::{Halt, Site, Trap};
-use crate::exec::value::{Kind, Value};
+use crate::exec::value::Kind;
 use crate::ir::{Module, Op};
 
 pub const REGISTER_ARGS: usize = 4;
@@ -182,7 +182,7 @@ impl Runtime<'_, '_> {
 }
 
 /// The frame of every helper: it lends the runtime, and turns a halt into a reply.
-#[inline]
+#[inline(always)]
 fn help(work: impl FnOnce(&mut Runtime<'_, '_>) -> Result<Reply, Halt>) -> Reply {
     // SAFETY: only compiled code calls a helper, and it runs only within `enter`, which has set this pointer and does
     // not touch the runtime until the code returns.
@@ -215,7 +215,7 @@ pub extern "C" fn interpret(count: u64, stack: StackUse, a: u64, b: u64, c: u64,
 
 pub extern "C" fn print(count: u64, kind: Kind, ends_line: u64, first: u64, second: u64) -> Reply {
     help(|runtime| {
-        runtime.machine.world.output.print(Value::from_words(kind, [first, second]), ends_line != 0, count)?;
+        runtime.machine.world.output.print_words(kind, [first, second], ends_line != 0, count)?;
         Ok(DONE)
     })
 }

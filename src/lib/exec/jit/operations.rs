@@ -1,6 +1,6 @@
 //! The steps within a block, in Cranelift's IR.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
 
@@ -78,7 +78,7 @@ impl<'a> Translator<'a, '_> {
 
     fn compute(&mut self, instance: &Instance<'a>, op: Op, operands: [Value; 2]) -> Value {
         if matches!(op, Op::Eq | Op::Lt | Op::Le | Op::FEq | Op::FLt | Op::FLe) {
-            let holds = self.compare(op, operands);
+            let holds = self.compare(op, operands, false);
             return self.builder.ins().uextend(I64, holds);
         }
         let takes_floats = op.info().operands.is_some_and(|slots| slots[0] == crate::ir::Slot::Float);
@@ -103,7 +103,7 @@ impl<'a> Translator<'a, '_> {
             Op::FDiv => self.builder.ins().fdiv(a, b),
             Op::FSqrt => self.builder.ins().sqrt(a),
             Op::FMin | Op::FMax => {
-                let a_wins = self.compare(Op::FLt, if op == Op::FMin { [a, b] } else { [b, a] });
+                let a_wins = self.compare(Op::FLt, if op == Op::FMin { [a, b] } else { [b, a] }, false);
                 self.builder.ins().select(a_wins, a, b)
             }
             Op::IntToFloat => self.builder.ins().fcvt_from_sint(F64, a),
@@ -134,16 +134,20 @@ impl<'a> Translator<'a, '_> {
         self.builder.ins().sdiv(dividend, divisor)
     }
 
-    pub fn compare(&mut self, op: Op, operands: [Value; 2]) -> Value {
+    pub fn compare(&mut self, op: Op, operands: [Value; 2], is_negated: bool) -> Value {
+        fn negated_if<Code: CondCode>(is_negated: bool, code: Code) -> Code {
+            if is_negated { code.complement() } else { code }
+        }
         let [a, b] =
             operands.map(|value| self.cast(value, if matches!(op, Op::Eq | Op::Lt | Op::Le) { I64 } else { F64 }));
+        let insert = self.builder.ins();
         match op {
-            Op::Eq => self.builder.ins().icmp(IntCC::Equal, a, b),
-            Op::Lt => self.builder.ins().icmp(IntCC::SignedLessThan, a, b),
-            Op::Le => self.builder.ins().icmp(IntCC::SignedLessThanOrEqual, a, b),
-            Op::FEq => self.builder.ins().fcmp(FloatCC::Equal, a, b),
-            Op::FLt => self.builder.ins().fcmp(FloatCC::LessThan, a, b),
-            Op::FLe => self.builder.ins().fcmp(FloatCC::LessThanOrEqual, a, b),
+            Op::Eq => insert.icmp(negated_if(is_negated, IntCC::Equal), a, b),
+            Op::Lt => insert.icmp(negated_if(is_negated, IntCC::SignedLessThan), a, b),
+            Op::Le => insert.icmp(negated_if(is_negated, IntCC::SignedLessThanOrEqual), a, b),
+            Op::FEq => insert.fcmp(negated_if(is_negated, FloatCC::Equal), a, b),
+            Op::FLt => insert.fcmp(negated_if(is_negated, FloatCC::LessThan), a, b),
+            Op::FLe => insert.fcmp(negated_if(is_negated, FloatCC::LessThanOrEqual), a, b),
             _ => unreachable!("`{}` is not a comparison", op.name()),
         }
     }

@@ -2,6 +2,12 @@
 //!
 //! Small functions are inlined, into themselves too. Each copy of a function is an [`Instance`] with variables of its
 //! own. Frames are still charged for inlined calls, and a failure still names them.
+//!
+//! Cranelift walks the dominator tree, taking a branch's second target first, and hoists nothing more out of a loop
+//! once it has met a block outside it. So a branch names the target that stays in the loop second, and a check in a
+//! loop has no cold block of its own, but goes straight to the one that reports failures.
+
+use std::cmp::Reverse;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
@@ -73,6 +79,8 @@ pub struct Instance<'a> {
     pub site: u32,
     caller: Option<usize>,
     depth: usize,
+    /// Whether the current block is in a loop, here or in a caller that this is inlined in.
+    is_in_loop: bool,
     /// Where a `ret` goes, with the result as arguments, if this is inlined.
     after: Option<Block>,
 }
@@ -80,7 +88,18 @@ pub struct Instance<'a> {
 impl<'a> Instance<'a> {
     fn new(routine: &'a Routine, frames: StackUse) -> Self {
         let (variables, current, checked) = Default::default();
-        Self { routine, variables, current, checked, frames, site: 0, caller: None, depth: 0, after: None }
+        Self {
+            routine,
+            variables,
+            current,
+            checked,
+            frames,
+            site: 0,
+            caller: None,
+            depth: 0,
+            is_in_loop: false,
+            after: None,
+        }
     }
 }
 
@@ -186,6 +205,10 @@ impl<'a> Translator<'a, '_> {
                 }
             }
         };
+        let is_called_in_loop = instance.is_in_loop;
+        if !is_called_in_loop && region.blocks.iter().any(|&block| instance.routine.blocks[block].loop_depth > 0) {
+            self.reach_failure_from_here();
+        }
         self.builder.ins().jump(labels[&region.blocks[0]], &[]);
         arrive(self.builder, region.blocks[0]);
         let mut inherited = FxHashMap::default();
@@ -194,6 +217,7 @@ impl<'a> Translator<'a, '_> {
             self.builder.switch_to_block(labels[&index]);
             instance.current.clear();
             instance.checked = inherited.remove(&index).unwrap_or_default();
+            instance.is_in_loop = is_called_in_loop || block.loop_depth > 0;
             self.pay(block.cost);
             let (last, body) = block.steps.split_last().expect("a block ends in a step that leaves it");
             body.iter().for_each(|step| self.step(instance, step));
@@ -202,7 +226,10 @@ impl<'a> Translator<'a, '_> {
                 None => (exit.expect("only a loop has exits"), Some(BlockArg::from(self.constant(*target as u64)))),
             };
             let edges: SmallVec<[_; 2]> = block.targets.iter().map(&mut edge).collect();
-            self.leave_block(instance, last, &edges);
+            let stays =
+                |target: &usize| (instance.routine.blocks[*target].loop_depth.min(block.loop_depth), Reverse(*target));
+            let is_reversed = block.targets.first().map(stays) > block.targets.last().map(stays);
+            self.leave_block(instance, last, &edges, is_reversed);
             for &target in &block.targets {
                 arrive(self.builder, target);
                 if region.entries.get(&target) == Some(&1) {
@@ -212,14 +239,21 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    fn leave_block(&mut self, instance: &mut Instance<'a>, step: &Step, edges: &[(Block, Option<BlockArg>)]) {
+    fn leave_block(
+        &mut self,
+        instance: &mut Instance<'a>,
+        step: &Step,
+        edges: &[(Block, Option<BlockArg>)],
+        is_reversed: bool,
+    ) {
         instance.site = step.site;
         match step.action {
             Action::Jump => _ = self.builder.ins().jump(edges[0].0, &edges[0].1),
             Action::Branch(op) => {
                 let operands = [0, 1].map(|index| self.read(instance, step.args[index]));
-                let holds = self.compare(op, operands);
-                self.builder.ins().brif(holds, edges[0].0, &edges[0].1, edges[1].0, &edges[1].1);
+                let holds = self.compare(op, operands, is_reversed);
+                let (first, second) = (edges[usize::from(is_reversed)], edges[usize::from(!is_reversed)]);
+                self.builder.ins().brif(holds, first.0, &first.1, second.0, &second.1);
             }
             Action::Return => self.ret(instance, &step.args),
             Action::MissingReturn => {
@@ -275,7 +309,7 @@ impl<'a> Translator<'a, '_> {
         for slot in step.dest.clone() {
             self.builder.append_block_param(after, if caller.routine.is_float[slot as usize] { F64 } else { I64 });
         }
-        (instance.after, instance.depth) = (Some(after), caller.depth + 1);
+        (instance.after, instance.depth, instance.is_in_loop) = (Some(after), caller.depth + 1, caller.is_in_loop);
         instance.caller = Some(self.failure(caller, Cause::Halted));
         for (slot, &argument) in (0..routine.param_words).zip(&step.args) {
             let value = self.read(caller, argument);
@@ -385,7 +419,25 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub fn fail_if(&mut self, condition: Value, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
-        self.leave_if(condition, |this| this.fail(instance, cause, words));
+        if instance.is_in_loop {
+            let args = self.failure_args(instance, cause, words);
+            self.branch_to_failure(condition, args);
+        } else {
+            self.leave_if(condition, |this| this.fail(instance, cause, words));
+        }
+    }
+
+    fn branch_to_failure(&mut self, condition: Value, args: [BlockArg; 3]) {
+        let next = self.builder.create_block();
+        self.builder.ins().brif(condition, self.fail, &args, next, &[]);
+        self.start(next);
+    }
+
+    /// A branch that is never taken. It keeps the block for failures out from under the loops in the dominator tree.
+    fn reach_failure_from_here(&mut self) {
+        let table = self.builder.use_var(self.table);
+        let never = self.builder.ins().icmp_imm_u(IntCC::Equal, table, 1);
+        self.branch_to_failure(never, [table.into(); 3]);
     }
 
     fn fail_if_halted(&mut self, count: Value, instance: &Instance<'a>) {
@@ -394,10 +446,14 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn fail(&mut self, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
+        let args = self.failure_args(instance, cause, words);
+        self.builder.ins().jump(self.fail, &args);
+    }
+
+    fn failure_args(&mut self, instance: &Instance<'a>, cause: Cause, words: &[Value]) -> [BlockArg; 3] {
         let index = self.failure(instance, cause);
         let index = self.constant(index as u64);
-        let args = [Some(&index), words.first(), words.get(1)].map(|word| BlockArg::from(*word.unwrap_or(&index)));
-        self.builder.ins().jump(self.fail, &args);
+        [Some(&index), words.first(), words.get(1)].map(|word| BlockArg::from(*word.unwrap_or(&index)))
     }
 
     fn failure(&mut self, instance: &Instance<'a>, cause: Cause) -> usize {

@@ -9,7 +9,7 @@ use super::arithmetic::canonical;
 use super::phis::Phis;
 use super::places::{Holder, Place, Places};
 use super::{Action, Block, DEFINED, Operand, Requirement, Routine, Slot, Step, TypedProgram, UNDEF};
-use crate::analysis::{Cfg, Dominators, Value};
+use crate::analysis::{Cfg, Dominators, Loops, Value};
 use crate::exec::Options;
 use crate::exec::limits::StackUse;
 use crate::ir::{self, ENTRY, FuncId, Inst, Op, Var};
@@ -70,7 +70,14 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
 
     let Builder { mut blocks, places, positions, .. } = builder;
     let cleared = places.slots_to_clear(param_words, &cfg, &dominators);
+    let loops = Loops::of(&cfg, &dominators);
     for &block in cfg.reverse_postorder() {
+        let depth = loops.depth(block);
+        let edge_depths = targets_needing_an_edge_block(function, block).map(|target| loops.depth(target).min(depth));
+        blocks[positions[block]..]
+            .iter_mut()
+            .zip([depth].into_iter().chain(edge_depths))
+            .for_each(|(it, depth)| it.loop_depth = depth);
         let clear = |&slot: &Slot| Step::new(Action::Copy, slot..slot + 1, [Operand::ZERO], 0);
         blocks[positions[block]].steps.splice(..0, cleared[block].iter().map(clear));
     }
@@ -158,7 +165,12 @@ impl Builder<'_> {
     }
 
     fn finish_block<const N: usize>(&mut self, cost: u32, targets: [usize; N]) {
-        self.blocks.push(Block { cost, steps: self.steps.drain(..).collect(), targets: targets.into_iter().collect() });
+        self.blocks.push(Block {
+            cost,
+            steps: self.steps.drain(..).collect(),
+            targets: targets.into_iter().collect(),
+            loop_depth: 0,
+        });
     }
 
     fn lower_inst(&mut self, inst: &Inst, value: Value) {

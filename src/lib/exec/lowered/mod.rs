@@ -88,6 +88,8 @@ pub struct Block {
     /// The last one leaves the block.
     pub steps: Vec<Step>,
     pub targets: SmallVec<[usize; 2]>,
+    /// How many loops hold it.
+    pub loop_depth: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,141 @@
+//! Every engine must do exactly what the reference engine does: the same output, count, error and call stack.
+
+use brilkit::Program;
+use brilkit::exec::{self, Engine, ErrorKind, Options, Outcome, RunError};
+
+type Run = (String, Result<Outcome, RunError>);
+
+/// Runs the program in every way, checks that they agree, and gives what they did.
+#[track_caller]
+fn agreed(text: &str, configure: impl Fn(&mut Options)) -> Run {
+    let program = Program::from_text_with_positions(text).unwrap();
+    let run = |engine, jit_threshold| {
+        let mut options = Options::default();
+        (options.engine, options.jit_threshold) = (engine, jit_threshold);
+        configure(&mut options);
+        let mut out = Vec::new();
+        let result = exec::run(&program, &[""; 0], &options, &mut out);
+        (String::from_utf8(out).unwrap(), result)
+    };
+    let expected = run(Some(Engine::Reference), None);
+    assert_eq!(run(Some(Engine::Bytecode), None), expected, "on bytecode");
+    if cfg!(feature = "jit") {
+        assert_eq!(run(Some(Engine::Jit), None), expected, "compiled at once");
+        assert_eq!(run(None, Some(1)), expected, "compiled on the way");
+    }
+    expected
+}
+
+/// `body` runs on the fourth turn of a loop in a callee, by when the tiered run has compiled and inlined it.
+fn when_hot(body: &str) -> String {
+    format!(
+        "@main {{ i: int = const 0; one: int = const 1; three: int = const 3; p: ptr<int> = alloc three; store p one;
+         .top: last: bool = eq i three; r: int = call @f last p; print i; i: int = add i one; br last .end .top;
+         .end: free p; }}
+         @f(last: bool, p: ptr<int>): int {{ zero: int = const 0; one: int = const 1; br last .body .skip;
+         .skip: x: int = const 1; t: bool = const true; ret x;
+         .body: {body} }}"
+    )
+}
+
+#[test]
+fn errors_agree_to_the_letter() {
+    use ErrorKind::{Failed, Memory, Type, Undefined};
+    let cases = [
+        ("q: int = div one zero;", Failed, "division by zero"),
+        ("n: int = const 55296; c: char = int2char n;", Failed, "55296 is not the code point"),
+        ("n: int = const -2; q: ptr<int> = alloc n;", Failed, "negative number of cells: -2"),
+        ("q: ptr<int> = ptradd p one; v: int = load q;", Memory, "nothing was stored at `q`, offset 1"),
+        ("n: int = const 3; q: ptr<int> = ptradd p n; store q n;", Memory, "offset 3 of a region of size 3"),
+        ("n: int = const -1; q: ptr<int> = ptradd p n; v: int = load q;", Memory, "offset -1 of a region"),
+        ("v: int = load p; free p; q: ptr<int> = alloc one; store q v; v: int = load p;", Memory, "has been freed"),
+        ("free p; free p;", Memory, "double free"),
+        ("q: ptr<int> = ptradd p one; free q;", Memory, "`q` is at offset 1"),
+        ("q: ptr<bool> = alloc zero; store q last;", Memory, "null pointer"),
+        ("print one x;", Undefined, "undefined variable `x`"),
+        ("y: int = id never;", Undefined, "undefined variable `never`"),
+        ("v: int = call @f last never;", Undefined, "undefined variable `never`"),
+        ("u: float = undef; w: float = id u; print w;", Undefined, "`w` holds `undef`"),
+        ("s: int = get;", Undefined, "`get` of `s` before any `set`"),
+        ("y: int = phi one .skip; print y;", Undefined, "undefined variable `y`"),
+        ("b: bool = or last t; b: bool = and b t;", Undefined, "undefined variable `t`"),
+        ("", Type, "@f ended without returning a value"),
+    ];
+    for (body, kind, words) in cases {
+        let (output, result) = agreed(&when_hot(body), |_| {});
+        let error = result.unwrap_err();
+        assert_eq!((output.as_str(), error.kind()), ("0\n1\n2\n", kind), "{body}");
+        assert!(error.to_string().contains(words) && error.to_string().contains("\n  @main at 2:"), "{error}");
+    }
+}
+
+#[test]
+fn a_leak_points_at_an_allocation() {
+    let (_, result) = agreed(&when_hot("q: ptr<int> = alloc one; ret one;"), |_| {});
+    assert_eq!(result.unwrap_err().to_string(), "6:17: memory leak: the region allocated here was never freed");
+}
+
+#[test]
+fn exit_counts_only_what_ran() {
+    let outcome = agreed(&when_hot("exit one; nop; ret one;"), |_| {}).1.unwrap();
+    assert_eq!((outcome.exit_status, outcome.instruction_count), (1, 5 + 3 * 11 + 6));
+}
+
+#[test]
+fn strict_mode_blames_the_phi() {
+    for (phi, words) in
+        [("phi x .a", "undefined variable `x`, the input from .a"), ("phi one .skip", "no input for .a")]
+    {
+        let text = when_hot(&format!(".a: nop; .b: print one; y: int = {phi}; ret one;"));
+        assert!(agreed(&text, |_| {}).1.is_ok());
+        let (output, result) = agreed(&text, |options| options.strict = true);
+        assert_eq!(output, "0\n1\n2\n1\n");
+        assert!(result.unwrap_err().to_string().contains(words));
+    }
+}
+
+const FIBONACCI: &str = "@main { n: int = const 3; r: int = call @fib n; print r; }
+    @fib(n: int): int { one: int = const 1; small: bool = le n one; br small .base .more;
+    .base: print n; ret n;
+    .more: a: int = sub n one; b: int = sub a one; p: ptr<int> = alloc n;
+    .calls: a: int = call @fib a; b: int = call @fib b;
+    .sum: free p; a: int = add a b; ret a; }";
+
+#[test]
+fn every_step_limit_stops_at_the_same_instruction() {
+    let count = agreed(FIBONACCI, |_| {}).1.unwrap().instruction_count;
+    for limit in 0..=count {
+        assert_eq!(agreed(FIBONACCI, |options| options.max_steps = Some(limit)).1.is_ok(), limit == count);
+    }
+}
+
+#[test]
+fn every_memory_limit_stops_at_the_same_instruction() {
+    // Two variables in @main, six in each of three calls, and regions of three and two cells.
+    let needed = (48 + 2 * 16) + 3 * (48 + 6 * 16) + (48 + 3 * 8) + (48 + 2 * 8);
+    for limit in (0..needed).step_by(24).chain([needed - 1, needed]) {
+        assert_eq!(agreed(FIBONACCI, |options| options.max_memory = limit).1.is_ok(), limit == needed);
+    }
+}
+
+#[test]
+fn a_deep_call_stack_is_abridged_alike() {
+    let text = "@main { call @even; } @even { call @odd; } @odd { call @even; }";
+    let error = agreed(text, |options| options.max_memory = 48 * 50_000).1.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.to_string().contains("\n  ... 49984 more ...\n"), "{error}");
+}
+
+#[test]
+fn many_arguments_and_a_pointer_result_cross_between_engines() {
+    let text = "@main { i: int = const 0; one: int = const 1; five: int = const 5; x: float = const 0.5;
+        p: ptr<float> = alloc five;
+        .top: q: ptr<float> = call @put i one x p p x; y: float = load q; print y; x: float = fadd x x;
+        i: int = add i one; more: bool = lt i five; br more .top .end; .end: free p; }
+        @put(i: int, k: int, x: float, p: ptr<float>, r: ptr<float>, y: float): ptr<float> {
+        zero: int = const 0; done: bool = eq i zero; br done .here .on;
+        .on: i: int = sub i k; r: ptr<float> = ptradd r k; r: ptr<float> = call @put i k x p r y; ret r;
+        .here: x: float = fadd x y; store r x; ret r; }";
+    let printed: Vec<f64> = agreed(text, |_| {}).0.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(printed, [1.0, 2.0, 4.0, 8.0, 16.0]);
+}

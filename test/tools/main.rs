@@ -4,7 +4,6 @@ mod analyze;
 mod check;
 mod engines;
 mod formats;
-mod formats;
 mod interp;
 mod lifting;
 mod link;

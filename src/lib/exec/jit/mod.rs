@@ -7,6 +7,8 @@
 //! The bytecode is always there to fall back on. It runs whatever is not compiled, and any call that is too near a
 //! limit for compiled code to judge, or too deep for the native stack.
 
+mod calls;
+mod checks;
 mod compiler;
 mod memory;
 mod native;

@@ -1,7 +1,4 @@
-//! From lowered steps to Cranelift's IR: the shape of a unit, its control flow, and its calls.
-//!
-//! Small functions are inlined, into themselves too. Each copy of a function is an [`Instance`] with variables of its
-//! own. Frames are still charged for inlined calls, and a failure still names them.
+//! From lowered steps to Cranelift's IR: the shape of a unit, its control flow and its variables.
 //!
 //! Cranelift walks the dominator tree, taking a branch's second target first, and hoists nothing more out of a loop
 //! once it has met a block outside it. So a branch names the target that stays in the loop second, and a check in a
@@ -22,10 +19,6 @@ use super::native::{self, Cause, Code, Failure, REGISTER_ARGS, Shared};
 use super::region::Region;
 use crate::exec::limits::StackUse;
 use crate::exec::lowered::{Action, Operand, Routine, Slot, Step};
-use crate::exec::trap::Site;
-
-/// The largest function, in steps, that is inlined at each depth.
-const LARGEST_INLINED: [usize; 3] = [60, 24, 8];
 
 /// How many steps inlining may add to a unit, beyond doubling it.
 const INLINING_ALLOWANCE: usize = 150;
@@ -52,20 +45,21 @@ pub struct Surroundings<'a> {
 pub struct Translator<'a, 'f> {
     pub builder: &'a mut FunctionBuilder<'f>,
     pub around: Surroundings<'a>,
-    failures: &'a mut Vec<Failure>,
-    unit: &'a Unit,
+    pub failures: &'a mut Vec<Failure>,
+    pub unit: &'a Unit,
     pub count: Variable,
     /// The table of regions. It gets a new value whenever a region may have come or gone.
     pub table: Variable,
     /// The unit's argument.
     stack: Value,
     /// Reports a failure and returns. It takes the failure's index and two words.
-    fail: Block,
-    inlining_budget: usize,
+    pub fail: Block,
+    pub inlining_budget: usize,
     /// The most that any instance adds to `stack`.
     reach: StackUse,
 }
 
+/// One copy of a function: the unit itself, or a call inlined in it.
 pub struct Instance<'a> {
     pub routine: &'a Routine,
     /// For the slots that are live between blocks.
@@ -74,19 +68,19 @@ pub struct Instance<'a> {
     current: FxHashMap<Slot, Value>,
     pub checked: Checked,
     /// What the frames from the unit's down to this one add to the unit's `stack`.
-    frames: StackUse,
+    pub frames: StackUse,
     /// The source index of the step being translated.
     pub site: u32,
-    caller: Option<usize>,
-    depth: usize,
+    pub caller: Option<usize>,
+    pub depth: usize,
     /// Whether the current block is in a loop, here or in a caller that this is inlined in.
-    is_in_loop: bool,
+    pub is_in_loop: bool,
     /// Where a `ret` goes, with the result as arguments, if this is inlined.
-    after: Option<Block>,
+    pub after: Option<Block>,
 }
 
 impl<'a> Instance<'a> {
-    fn new(routine: &'a Routine, frames: StackUse) -> Self {
+    pub fn new(routine: &'a Routine, frames: StackUse) -> Self {
         let (variables, current, checked) = Default::default();
         Self {
             routine,
@@ -191,7 +185,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     /// Translates the region, and jumps to it. An edge out of it goes to `exit`, with the index of its target.
-    fn blocks(&mut self, instance: &mut Instance<'a>, region: &Region, exit: Option<Block>) {
+    pub fn blocks(&mut self, instance: &mut Instance<'a>, region: &Region, exit: Option<Block>) {
         self.reach = StackUse(self.reach.0.max(instance.frames.0));
         let labels: FxHashMap<usize, Block> =
             region.blocks.iter().map(|&it| (it, self.builder.create_block())).collect();
@@ -268,112 +262,6 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    fn ret(&mut self, instance: &mut Instance<'a>, result: &[Operand]) {
-        let operand = |index: usize| result.get(index).copied().unwrap_or(Operand::ZERO);
-        if let Some(after) = instance.after {
-            let mut args = SmallVec::<[BlockArg; 2]>::new();
-            for (index, param) in self.builder.block_params(after).to_vec().into_iter().enumerate() {
-                let value = self.read(instance, operand(index));
-                args.push(self.cast(value, self.builder.func.dfg.value_type(param)).into());
-            }
-            self.builder.ins().jump(after, &args);
-            return;
-        }
-        if result.len() > 1 {
-            let second = self.word(instance, operand(1));
-            self.store_shared(self.around.shared.second_result.as_ptr(), second);
-        }
-        let reply = [self.builder.use_var(self.count), self.word(instance, operand(0))];
-        self.builder.ins().return_(&reply);
-    }
-
-    pub fn call(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
-        // A function that is not loaded has never been called, so it is not worth the room.
-        let largest = LARGEST_INLINED.get(instance.depth).map_or(0, |&largest| largest.min(self.inlining_budget));
-        match (self.around.routines)(callee).filter(|it| it.blocks.len() <= largest && it.size() <= largest) {
-            Some(routine) => self.inline(instance, step, routine),
-            None => self.call_function(instance, step, callee),
-        }
-    }
-
-    fn inline(&mut self, caller: &mut Instance<'a>, step: &Step, routine: &'a Routine) {
-        self.inlining_budget -= routine.size();
-        let mut instance = Instance::new(routine, StackUse(caller.frames.0 + routine.frame.0));
-        // The check on entry to the unit covers this frame, unless the heap has grown since.
-        if self.around.changes_regions[self.unit.function as usize] {
-            let (stack, most) = (self.stack_of(&instance), self.load_shared(self.around.shared.most_stack.as_ptr()));
-            let overflows = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, stack, most);
-            self.fail_if(overflows, caller, Cause::NoRoomForFrame, &[]);
-        }
-        let after = self.builder.create_block();
-        for slot in step.dest.clone() {
-            self.builder.append_block_param(after, if caller.routine.is_float[slot as usize] { F64 } else { I64 });
-        }
-        (instance.after, instance.depth, instance.is_in_loop) = (Some(after), caller.depth + 1, caller.is_in_loop);
-        instance.caller = Some(self.failure(caller, Cause::Halted));
-        for (slot, &argument) in (0..routine.param_words).zip(&step.args) {
-            let value = self.read(caller, argument);
-            self.write(&mut instance, slot, value);
-        }
-        self.blocks(&mut instance, &Region::whole(routine), None);
-        self.start(after);
-        for (index, slot) in step.dest.clone().enumerate() {
-            self.write(caller, slot, self.builder.block_params(after)[index]);
-        }
-    }
-
-    fn call_function(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
-        let Surroundings { shared, compiled, itself, changes_regions, .. } = self.around;
-        let mut args = vec![self.builder.use_var(self.count), self.stack_of(instance)];
-        for (index, &argument) in step.args.iter().enumerate() {
-            let word = self.word(instance, argument);
-            match index.checked_sub(REGISTER_ARGS) {
-                None => args.push(word),
-                Some(index) => self.store_shared(shared.more_args[index].as_ptr(), word),
-            }
-        }
-        let [count, first] = if callee == self.unit.function && self.unit.write_back.is_none() {
-            // An argument that is never assigned may have a word too many, though no run gets past it.
-            args.truncate(self.builder.func.signature.params.len());
-            let call = self.builder.ins().call(itself, &args);
-            [0, 1].map(|index| self.builder.inst_results(call)[index])
-        } else if let Some(code) = compiled[callee as usize] {
-            self.call_address(code.address(), &args)
-        } else {
-            let number = self.constant(callee.into());
-            self.store_shared(shared.callee.as_ptr(), number);
-            let target = self.load_shared(shared.targets[callee as usize].as_ptr());
-            self.call_value(target, &args)
-        };
-        self.fail_if_halted(count, instance);
-        self.builder.def_var(self.count, count);
-        for (index, slot) in step.dest.clone().enumerate() {
-            let word = if index == 0 { first } else { self.load_shared(shared.second_result.as_ptr()) };
-            self.write(instance, slot, word);
-        }
-        if changes_regions[callee as usize] {
-            self.reload_table();
-        }
-    }
-
-    /// Calls one of the helpers of [`native`], and gives the word of its reply.
-    pub fn call_helper(&mut self, instance: &Instance<'a>, helper: *const (), args: &[Value]) -> Value {
-        let [status, word] = self.call_address(helper, args);
-        self.fail_if_halted(status, instance);
-        word
-    }
-
-    fn call_address(&mut self, address: *const (), args: &[Value]) -> [Value; 2] {
-        let target = self.constant(address.expose_provenance() as u64);
-        self.call_value(target, args)
-    }
-
-    fn call_value(&mut self, target: Value, args: &[Value]) -> [Value; 2] {
-        let signature = self.builder.import_signature(signature(self.builder.func.signature.call_conv, args.len()));
-        let call = self.builder.ins().call_indirect(signature, target, args);
-        [0, 1].map(|index| self.builder.inst_results(call)[index])
-    }
-
     pub fn pay(&mut self, cost: u32) {
         if cost > 0 {
             let count = self.builder.use_var(self.count);
@@ -416,69 +304,5 @@ impl<'a> Translator<'a, '_> {
     fn variable(&mut self, instance: &mut Instance<'a>, slot: Slot) -> Variable {
         let ty = if instance.routine.is_float[slot as usize] { F64 } else { I64 };
         *instance.variables.entry(slot).or_insert_with(|| self.builder.declare_var(ty))
-    }
-
-    pub fn fail_if(&mut self, condition: Value, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
-        if instance.is_in_loop {
-            let args = self.failure_args(instance, cause, words);
-            self.branch_to_failure(condition, args);
-        } else {
-            self.leave_if(condition, |this| this.fail(instance, cause, words));
-        }
-    }
-
-    fn branch_to_failure(&mut self, condition: Value, args: [BlockArg; 3]) {
-        let next = self.builder.create_block();
-        self.builder.ins().brif(condition, self.fail, &args, next, &[]);
-        self.start(next);
-    }
-
-    /// A branch that is never taken. It keeps the block for failures out from under the loops in the dominator tree.
-    fn reach_failure_from_here(&mut self) {
-        let table = self.builder.use_var(self.table);
-        let never = self.builder.ins().icmp_imm_u(IntCC::Equal, table, 1);
-        self.branch_to_failure(never, [table.into(); 3]);
-    }
-
-    fn fail_if_halted(&mut self, count: Value, instance: &Instance<'a>) {
-        let has_halted = self.builder.ins().icmp_imm_s(IntCC::SignedLessThan, count, 0);
-        self.fail_if(has_halted, instance, Cause::Halted, &[]);
-    }
-
-    fn fail(&mut self, instance: &Instance<'a>, cause: Cause, words: &[Value]) {
-        let args = self.failure_args(instance, cause, words);
-        self.builder.ins().jump(self.fail, &args);
-    }
-
-    fn failure_args(&mut self, instance: &Instance<'a>, cause: Cause, words: &[Value]) -> [BlockArg; 3] {
-        let index = self.failure(instance, cause);
-        let index = self.constant(index as u64);
-        [Some(&index), words.first(), words.get(1)].map(|word| BlockArg::from(*word.unwrap_or(&index)))
-    }
-
-    fn failure(&mut self, instance: &Instance<'a>, cause: Cause) -> usize {
-        let site = Site { function: instance.routine.function, index: instance.site };
-        self.failures.push(Failure { cause, site, caller: instance.caller });
-        self.failures.len() - 1
-    }
-
-    /// Branches to a cold block, which `leave` fills and ends.
-    fn leave_if(&mut self, condition: Value, leave: impl FnOnce(&mut Self)) {
-        let [cold, next] = [(); 2].map(|()| self.builder.create_block());
-        self.builder.ins().brif(condition, cold, &[], next, &[]);
-        self.start_cold(cold);
-        leave(self);
-        self.start(next);
-    }
-
-    /// Carries on in a block whose predecessors are all known.
-    fn start(&mut self, block: Block) {
-        self.builder.switch_to_block(block);
-        self.builder.seal_block(block);
-    }
-
-    fn start_cold(&mut self, block: Block) {
-        self.builder.set_cold_block(block);
-        self.start(block);
     }
 }

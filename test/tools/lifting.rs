@@ -114,6 +114,10 @@ fn choices_become_branches_in_a_program_that_is_otherwise_standard() {
         }";
     let lifted = lifted_text(module.as_bytes());
     assert!(["select", "smin", "abs"].iter().all(|op| !lifted.contains(&format!("= {op} "))), "{lifted}");
+    // Bril's own interpreter reads a literal as a float.
+    let mut literals =
+        lifted.lines().filter_map(|line| line.split_once("= const ")?.1.strip_suffix(';')?.parse::<i128>().ok());
+    assert!(literals.all(|number| number as f64 as i128 == number), "{lifted}");
     assert_eq!(lift_and_run(&[], module, &["-3"]).1, "-3 3 9\n-3 1 9\n-3 1 1\n-3 3 1\n");
 }
 

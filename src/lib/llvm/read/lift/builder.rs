@@ -180,6 +180,11 @@ impl<'a, 'm> Builder<'a, 'm> {
             Constant::Float(number) if number.is_nan() => {
                 Inst::assign(var, Type::Float, Op::BitsToFloat, &[self.int(number.to_bits() as i64)])
             }
+            // `brili` would round it. C always needs an extension opcode, so it never runs there.
+            Constant::Int(number) if self.output.reach.is_bril && !value.is_portable() => {
+                let low = i64::from(number as u32);
+                Inst::assign(var, Type::Int, Op::Add, &[self.int(number - low), self.int(low)])
+            }
             _ => Inst::constant(var, value),
         };
         self.preamble.push(inst);

@@ -25,4 +25,4 @@ pub use evaluate::{ArithmeticFault, Constant, character, divide, evaluate};
 pub use function::{Block, BlockData, ENTRY, FuncId, Function, Module, Param, Var};
 pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
 pub use names::{FreshNames, split_version};
-pub use op::{Op, OpInfo, Slot};
+pub use op::{Op, Slot};

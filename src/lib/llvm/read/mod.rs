@@ -5,19 +5,15 @@
 
 mod c;
 mod error;
-#[doc(hidden)]
-pub mod instruction;
-#[doc(hidden)]
-pub mod intrinsic;
+mod instruction;
+mod intrinsic;
 mod lift;
-#[doc(hidden)]
-pub mod module;
+mod module;
 mod parse;
 mod run;
 #[cfg(test)]
 mod tests;
-#[doc(hidden)]
-pub mod types;
+mod types;
 mod verify;
 
 pub use error::Error;

@@ -43,24 +43,19 @@ impl BlockId {
 /// A module that [`parse`](super::parse) has read and verified.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
-    #[doc(hidden)]
-    pub types: Types,
+    pub(super) types: Types,
     /// Equal constants have one id, and the parts of a constant have lower ids than the whole.
-    #[doc(hidden)]
-    pub constants: PrimaryMap<ConstantId, Constant>,
-    #[doc(hidden)]
-    pub globals: PrimaryMap<GlobalId, Global>,
-    #[doc(hidden)]
-    pub functions: PrimaryMap<FunctionId, Function>,
+    pub(super) constants: PrimaryMap<ConstantId, Constant>,
+    pub(super) globals: PrimaryMap<GlobalId, Global>,
+    pub(super) functions: PrimaryMap<FunctionId, Function>,
 }
 
-#[doc(hidden)]
 impl Module {
-    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+    pub(super) fn function_named(&self, name: &str) -> Option<FunctionId> {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
     }
 
-    pub fn type_of(&self, function: &Function, operand: Operand) -> TypeId {
+    pub(super) fn type_of(&self, function: &Function, operand: Operand) -> TypeId {
         match operand {
             Operand::Value(value) => function.values[value].ty,
             Operand::Constant(constant) => self.constants[constant].ty,
@@ -68,7 +63,7 @@ impl Module {
     }
 
     /// The function that an operand names, as the callee of a direct call does.
-    pub fn as_function(&self, operand: Operand) -> Option<FunctionId> {
+    pub(super) fn as_function(&self, operand: Operand) -> Option<FunctionId> {
         match self.constants[operand.as_constant()?].kind {
             ConstantKind::Function(function) => Some(function),
             _ => None,
@@ -76,7 +71,7 @@ impl Module {
     }
 
     /// The sign-extended value of an integer literal. `i1 true` gives -1.
-    pub fn as_signed(&self, operand: Operand) -> Option<i64> {
+    pub(super) fn as_signed(&self, operand: Operand) -> Option<i64> {
         self.constants[operand.as_constant()?].as_signed()
     }
 }

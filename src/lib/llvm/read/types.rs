@@ -27,7 +27,6 @@ impl TypeId {
     pub const VOID: Self = Self(0);
     pub const I1: Self = Self(1);
     pub const I8: Self = Self(8);
-    pub const I16: Self = Self(16);
     pub const I32: Self = Self(32);
     pub const I64: Self = Self(64);
     pub const FLOAT: Self = Self(65);

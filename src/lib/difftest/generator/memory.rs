@@ -90,7 +90,11 @@ pub(super) fn owning(b: &mut Builder, write: impl FnOnce(&mut Builder)) {
     });
 }
 
+/// Taking a risk, it leaks the region.
 fn release(b: &mut Builder, region: &Name) {
+    if b.takes_risk() {
+        return;
+    }
     let ty = b.variable_mut(region).expect("a live region is in scope").ty.clone();
     let releaser = b.callees.iter().find(|callee| callee.role == Role::Releaser && callee.params[0] == ty);
     match releaser.filter(|releaser| functions::may_call(b, releaser)) {

@@ -112,5 +112,5 @@ fn control_flow_takes_the_awkward_shapes() {
 fn a_seed_gives_the_same_programs_on_every_machine() {
     let text: String = programs(&[Feature::All], 20).map(|case| case.to_string()).collect();
     let checksum = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-    assert_eq!((text.len(), checksum), (51_189, 2_163_864_071));
+    assert_eq!((text.len(), checksum), (51_288, 2_328_007_597));
 }

@@ -88,7 +88,8 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
 /// The copies for a phi go on the edge. After a `br` that takes a block of its own, which follows the branch.
 fn targets_needing_an_edge_block(function: &ir::Function, block: ir::Block) -> impl Iterator<Item = ir::Block> {
     let data = &function.blocks[block];
-    data.targets.iter().copied().filter(|&target| data.exit.op == Op::Br && !function.blocks[target].phis.is_empty())
+    let branches = data.exit.op == Op::Br && data.body.iter().all(|inst| inst.op != Op::Exit);
+    data.targets.iter().copied().filter(move |&target| branches && !function.blocks[target].phis.is_empty())
 }
 
 impl Step {

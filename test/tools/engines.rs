@@ -2,6 +2,8 @@
 
 use brilkit::Program;
 use brilkit::exec::{self, Engine, ErrorKind, Options, Outcome, RunError};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 
 type Run = (String, Result<Outcome, RunError>);
 
@@ -18,10 +20,10 @@ fn agreed(text: &str, configure: impl Fn(&mut Options)) -> Run {
         (String::from_utf8(out).unwrap(), result)
     };
     let expected = run(Some(Engine::Reference), None);
-    assert_eq!(run(Some(Engine::Bytecode), None), expected, "on bytecode");
+    assert_eq!(run(Some(Engine::Bytecode), None), expected, "on bytecode:\n{text}");
     if cfg!(feature = "jit") {
-        assert_eq!(run(Some(Engine::Jit), None), expected, "compiled at once");
-        assert_eq!(run(None, Some(1)), expected, "compiled on the way");
+        assert_eq!(run(Some(Engine::Jit), None), expected, "compiled at once:\n{text}");
+        assert_eq!(run(None, Some(1)), expected, "compiled on the way:\n{text}");
     }
     expected
 }
@@ -82,6 +84,12 @@ fn exit_counts_only_what_ran() {
 }
 
 #[test]
+fn exit_may_cut_off_a_branch_to_phis() {
+    let body = "exit one; br last .a .b; .a: y: int = phi one .body; print y; .b: ret one;";
+    assert_eq!(agreed(&when_hot(body), |_| {}).1.unwrap().exit_status, 1);
+}
+
+#[test]
 fn strict_mode_blames_the_phi() {
     for (phi, words) in
         [("phi x .a", "undefined variable `x`, the input from .a"), ("phi one .skip", "no input for .a")]
@@ -138,4 +146,66 @@ fn many_arguments_and_a_pointer_result_cross_between_engines() {
         .here: x: float = fadd x y; store r x; ret r; }";
     let printed: Vec<f64> = agreed(text, |_| {}).0.lines().map(|line| line.parse().unwrap()).collect();
     assert_eq!(printed, [1.0, 2.0, 4.0, 8.0, 16.0]);
+}
+
+/// Well typed, but with no care that a variable is defined or a phi complete, which `bril-fuzz` always takes.
+/// In a template, `I`, `B`, `P` and `L` stand for a random int, bool, pointer and label.
+fn reckless_body(random: &mut ChaCha8Rng) -> String {
+    const SETUP: [&str; 4] =
+        ["b: int = const 2;", "p: bool = const true;", "q: bool = const false;", "n: ptr<int> = id m;"];
+    const PHIS: [&str; 5] = [
+        "",
+        "",
+        "I: int = phi I .start I .l0 I .l1 I .l2 I .l3;",
+        "B: bool = phi B .start B L B L B L;",
+        "P: ptr<int> = phi P .start P L P L P L;",
+    ];
+    const WORK: [&str; 13] = [
+        "I: int = id I;",
+        "I: int = add I one;",
+        "I: int = sub I I; print I;",
+        "B: bool = lt I I;",
+        "B: bool = and B B;",
+        "B: bool = or B B;",
+        "set I I;",
+        "set a I; I: int = get;",
+        "P: ptr<int> = select B P P;",
+        "store P I; I: int = load P;",
+        "I: int = call @f I P;",
+        "b: int = undef; I: int = id b;",
+        "print I B;",
+    ];
+    const EXITS: [&str; 8] =
+        ["", "", "jmp L;", "br B L L;", "br B L L;", "br B L .end;", "jmp .end;", "exit I; br B L L;"];
+    let mut pick = |choices: &[&'static str]| choices[random.next_u32() as usize % choices.len()];
+    let mut template: String = SETUP.iter().map(|line| pick(&[line, line, line, line, ""])).collect();
+    template += ".start:";
+    for label in [".l0:", ".l1:", ".l2:", ".l3:"] {
+        template += &[label, pick(&PHIS), pick(&PHIS), pick(&WORK), pick(&WORK), pick(&EXITS), "\n"].concat();
+    }
+    let fill = |character: char| match character {
+        'I' => pick(&["a", "b"]).into(),
+        'B' => pick(&["p", "q"]).into(),
+        'P' => pick(&["m", "n"]).into(),
+        'L' => pick(&[".l0", ".l1", ".l2", ".l3"]).into(),
+        other => other.to_string(),
+    };
+    template.chars().map(fill).collect()
+}
+
+#[test]
+fn reckless_programs_agree() {
+    let mut undefined_reads = 0;
+    for seed in 0..150 {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let text = format!(
+            "@main {{ one: int = const 1; a: int = const 3; m: ptr<int> = alloc one; {} .end: free m; }}
+             @f(a: int, m: ptr<int>): int {{ one: int = const 1; {} .end: ret a; }}",
+            reckless_body(random),
+            reckless_body(random)
+        );
+        let (_, result) = agreed(&text, |options| (options.max_steps, options.strict) = (Some(300), seed % 4 == 0));
+        undefined_reads += u32::from(result.is_err_and(|error| error.kind() == ErrorKind::Undefined));
+    }
+    assert!((30..140).contains(&undefined_reads), "{undefined_reads} is not a mixture of endings");
 }

@@ -27,7 +27,7 @@ pub(super) const fn tier(name: &'static str, judge: fn(&Trial) -> Verdict) -> Ti
 }
 
 impl Tier {
-    /// For a tier that mostly repeats another's work. The time is better spent on more programs.
+    /// For a tier that is slow, or mostly repeats another's work. The time is better spent on more programs.
     const fn one_in(self, period: u64) -> Self {
         Self { period, ..self }
     }
@@ -39,17 +39,17 @@ pub static TIERS: &[Tier] = &[
     tier("json", |trial| same_program(trial, &Program::from_json(&trial.case.program.to_json())?)).one_in(4),
     tier("bytecode", |trial| on_engine(trial, &forced(Engine::Bytecode))),
     #[cfg(feature = "jit")]
-    tier("jit", |trial| on_engine(trial, &forced(Engine::Jit))).one_in(2),
-    tier("tiered", |trial| on_engine(trial, &eager_to_compile())),
+    tier("jit", |trial| on_engine(trial, &forced(Engine::Jit))).one_in(8),
+    tier("tiered", |trial| on_engine(trial, &eager_to_compile())).one_in(4),
     tier("step-limit", |trial| {
         cut_short(trial, |count| Options { max_steps: Some(count * 2 / 3), ..Options::default() })
     })
-    .one_in(4),
+    .one_in(8),
     // The count only serves to vary the limit.
     tier("memory-limit", |trial| {
         cut_short(trial, |count| Options { max_memory: 500 + count * 97 % 8000, ..Options::default() })
     })
-    .one_in(4),
+    .one_in(8),
     tier("strict", |trial| cut_short(trial, |_| Options { strict: true, ..Options::default() })).one_in(8),
     tier("ssa-phi", |trial| through_ssa(trial, &[Form::Phi], Placement::Pruned)),
     tier("ssa-phi-minimal", |trial| through_ssa(trial, &[Form::Phi], Placement::Minimal)).one_in(4),
@@ -59,12 +59,13 @@ pub static TIERS: &[Tier] = &[
     tier("from-ssa", |trial| leave_ssa(trial, input(trial))).one_in(4),
     tier("dce", |trial| transformed(trial, &dce(input(trial))?)),
     tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)).one_in(4),
-    tier("opt", |trial| optimized(trial, &Pass::default_pipeline())),
-    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))).one_in(8),
+    tier("opt", |trial| optimized(trial, &Pass::default_pipeline())).one_in(2),
+    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))).one_in(16),
     // In SSA each assignment has a claim of its own, and so a stronger one.
     tier("facts", |trial| {
         claims::judge(trial, &trial.case.program).and_then(|()| claims::judge(trial, &ssa_of(trial)?))
-    }),
+    })
+    .one_in(2),
     tier("llvm-run", |trial| llvm_run(trial, &trial.case.program)),
     tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)).one_in(4),
     tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)).one_in(2),

@@ -230,7 +230,16 @@ mod tests {
     #[test]
     fn a_hot_loop_is_compiled_without_the_function_that_runs_once() {
         if is_available() {
-            assert_eq!(compiled(&calling_in_a_loop(100_000)), (vec![false, true], 1));
+            // The loop gets hot first and inlines its callee, which is then never called again.
+            assert_eq!(compiled(&calling_in_a_loop(100_000)), (vec![false, false], 1));
         }
+    }
+
+    #[test]
+    fn a_hot_function_is_compiled() {
+        let text = "@main { n: int = const 20000; call @down n; }
+            @down(n: int) { one: int = const 1; n: int = sub n one; more: bool = ge n one; br more .on .end;
+            .on: call @down n; .end: }";
+        assert_eq!(compiled(text), (vec![false, is_available()], 0));
     }
 }

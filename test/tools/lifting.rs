@@ -237,15 +237,18 @@ fn integer_arguments_reach_argv_and_main_gives_the_status() {
 #[test]
 fn a_run_that_cannot_go_on_names_the_cause() {
     let cases = [
-        ("%a = alloca [4096 x i8]\n store ptr %a, ptr @kept\n call i32 @main()", "out_of_stack_memory"),
-        ("%a = alloca i64, i64 -1\n store ptr %a, ptr @kept", "out_of_stack_memory"),
-        ("%p = call ptr @malloc(i64 4096)\n store ptr %p, ptr @kept\n call i32 @main()", "out_of_heap_memory"),
-        ("%p = call ptr @malloc(i64 -1)\n store ptr %p, ptr @kept", "out_of_heap_memory"),
+        ("%a = alloca [4096 x i8]\n store ptr %a, ptr @kept\n call i32 @main()", "out of stack memory; lift again"),
+        ("%a = alloca i64, i64 -1\n store ptr %a, ptr @kept", "out of stack memory"),
+        (
+            "%p = call ptr @malloc(i64 4096)\n store ptr %p, ptr @kept\n call i32 @main()",
+            "out of heap memory; lift again",
+        ),
+        ("%p = call ptr @malloc(i64 -1)\n store ptr %p, ptr @kept", "out of heap memory"),
         (
             "%p = call ptr @malloc(i64 1)\n store ptr %p, ptr @kept\n call void @free(ptr %p)\n call void @free(ptr %p)",
-            "not_in_use",
+            "not in use",
         ),
-        ("%p = load ptr, ptr @kept\n call void %p()", "bad_function_pointer"),
+        ("%p = load ptr, ptr @kept\n call void %p()", "bad function pointer"),
         ("store ptr null, ptr @kept\n %p = load ptr, ptr @kept\n store i64 1, ptr %p", "out of bounds"),
         // The pointer is not aligned as promised.
         ("%p = load ptr, ptr @kept\n store i32 1, ptr %p, align 4", "out of bounds"),

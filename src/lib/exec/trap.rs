@@ -6,7 +6,7 @@ use std::io;
 use super::limits::{MAX_FRAMES, StackUse};
 use super::value::Kind;
 use super::{ErrorKind, Options};
-use crate::ir::ArithmeticFault;
+use crate::ir::{ArithmeticFault, error_message_in};
 use crate::syntax::{Code, Instruction, Program};
 
 /// `program.functions[function].instrs[index]`. The index after the last is the end of the function.
@@ -125,7 +125,9 @@ impl Trap {
         let (op, pointer) = (&instruction.op, arg(0));
         let memory_limit = format!("the memory limit of {} bytes (--max-memory)", options.max_memory);
         match self {
-            Self::Arithmetic(fault) => fault.to_string(),
+            Self::Arithmetic(fault) => {
+                instruction.dest.as_deref().and_then(error_message_in).unwrap_or_else(|| fault.to_string())
+            }
             Self::NegativeSize(cells) => format!("cannot allocate a negative number of cells: {cells}"),
             Self::Leak { others: 0, .. } => "memory leak: the region allocated here was never freed".into(),
             Self::Leak { others, .. } => {

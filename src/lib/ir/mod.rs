@@ -24,5 +24,5 @@ mod to_syntax;
 pub use evaluate::{ArithmeticFault, Constant, character, divide, evaluate};
 pub use function::{Block, BlockData, ENTRY, FuncId, Function, Module, Param, Var};
 pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
-pub use names::{FreshNames, split_version};
+pub use names::{ERROR_PREFIX, FreshNames, error_message_in, split_version};
 pub use op::{Op, Slot};

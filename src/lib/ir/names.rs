@@ -54,6 +54,16 @@ pub fn split_version(name: &str) -> Option<&str> {
     (!stem.is_empty() && !suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
 }
 
+/// Bril has no instruction that reports an error, so a tool that needs one writes a division by zero. If the result's
+/// name starts with this, the rest of the name is the message.
+pub const ERROR_PREFIX: &str = "__error.";
+
+/// `no room; try again` for `__error.no_room.try_again`, or any version of it.
+pub fn error_message_in(name: &str) -> Option<String> {
+    let words = name.strip_prefix(ERROR_PREFIX)?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    (!words.is_empty()).then(|| words.replace('_', " ").replace('.', "; "))
+}
+
 impl Function {
     /// Gives every variable in use a name of its own. Parameters come first, then lower ids.
     pub fn make_var_names_unique(&mut self) {

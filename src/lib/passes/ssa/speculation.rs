@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::UnionFind;
-use crate::ir::{Block, Constant, ENTRY, Function, Inst, Op, Var};
+use crate::ir::{Block, Constant, ENTRY, ERROR_PREFIX, Function, Inst, Op, Var};
 use crate::syntax::{Error, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,16 +41,19 @@ pub(super) fn rewrite(function: &mut Function) -> Result<EntitySet<Var>, Error> 
                     body.extend(copies[inner].iter().map(|(&var, &save)| copy(save, var)));
                 }
                 (Op::Commit, Some(_)) => {}
-                (Op::Commit, None) => body.extend(failure(function)),
-                (Op::Call, Some(_)) => body.extend(failure(function).into_iter().chain([inst])),
+                (Op::Commit, None) => body.extend(failure(function, "commit_outside_speculation")),
+                (Op::Call, Some(_)) => {
+                    body.extend(failure(function, "call_while_speculating").into_iter().chain([inst]))
+                }
                 _ => body.push(inst),
             }
         }
         match (function.blocks[block].exit.op, regions.at_exit(block)) {
-            (Op::Ret | Op::End, Some(_)) => body.extend(failure(function)),
+            (Op::Ret | Op::End, Some(_)) => body.extend(failure(function, "return_while_speculating")),
             (Op::Guard, region) => {
                 let restores = |region: Region| copies[region].iter().map(|(&var, &save)| copy(var, save)).collect();
-                let code = region.map_or_else(|| failure(function).to_vec(), restores);
+                let code =
+                    region.map_or_else(|| failure(function, "failed_guard_outside_speculation").to_vec(), restores);
                 let data = &mut function.blocks[block];
                 aborts.push(((block, data.targets[0]), code));
                 data.exit.op = Op::Br;
@@ -64,12 +67,9 @@ pub(super) fn rewrite(function: &mut Function) -> Result<EntitySet<Var>, Error> 
     Ok(saves)
 }
 
-fn failure(function: &mut Function) -> [Inst; 2] {
-    let zero = function.vars.push("speculation.error".into());
-    [
-        Inst::constant(zero, Constant::Int(0)),
-        Inst::assign(function.new_version(zero), Type::Int, Op::Div, &[zero, zero]),
-    ]
+fn failure(function: &mut Function, message: &str) -> [Inst; 2] {
+    let [zero, error] = ["zero".into(), format!("{ERROR_PREFIX}{message}")].map(|name| function.vars.push(name.into()));
+    [Inst::constant(zero, Constant::Int(0)), Inst::assign(error, Type::Int, Op::Div, &[zero, zero])]
 }
 
 #[derive(Default)]

@@ -214,3 +214,18 @@ fn null_stands_for_an_absent_key() {
         "instrs": [{"op": "ret", "args": null, "labels": null, "funcs": null, "dest": null, "pos": null}]}]}"#;
     assert_eq!(brilkit::Program::from_json(json), brilkit::Program::from_text("@main { ret; }"));
 }
+
+#[test]
+fn a_file_from_an_old_editor_keeps_its_format_and_its_arguments() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("OLD.BRIL"), "# ARGS: 3\r@main(n: int) {\r  print n; # it\r}\r").unwrap();
+    let mut compare = assert_cmd::cargo::cargo_bin_cmd!("bril-compare");
+    let table = "benchmark,run,result\r\nOLD,baseline,1\r\nOLD,cat,1\r\n";
+    compare.args(["--csv", "--pass", "cat"]).arg(folder.path()).assert().success().stdout(table);
+}
+
+#[test]
+fn an_error_with_no_position_quotes_the_whole_instruction() {
+    let program = brilkit::Program::from_text("@main(n: int) { call @f n; } @f(n: int): int { ret n; }").unwrap();
+    assert!(brilkit::llvm::emit(&program).unwrap_err().to_string().ends_with("(in @main at `call @f n;`)"));
+}

@@ -15,6 +15,8 @@ pub struct Definition {
     pub args: [Var; 2],
     pub constant: Option<Constant>,
     pub reads: u32,
+    /// It is the result or an input of a phi, and so hopes to share a variable with its other versions.
+    pub in_phi: bool,
 }
 
 /// A copy, so a pass can consult it while it edits the function.
@@ -28,6 +30,9 @@ impl Definitions {
                 table.0[phi.dest] = Definition { block, op: Some(Op::Phi), ..Definition::default() };
             }
             data.insts().for_each(|inst| table.record(block, inst));
+        }
+        for phi in function.phis() {
+            phi.inputs.iter().map(|(_, var)| *var).chain([phi.dest]).for_each(|var| table.0[var].in_phi = true);
         }
         function.reads().for_each(|var| table.0[var].reads += 1);
         table
@@ -44,11 +49,23 @@ impl Definitions {
     /// Notes that the readers of `old` now read `new`.
     pub fn redirect_reads(&mut self, old: Var, new: Var) {
         self.0[new].reads += self.0[old].reads;
+        self.0[new].in_phi |= self.0[old].in_phi;
     }
 
     /// The arguments of the instruction that makes `var`, if it is an `op`.
     pub fn made_by(&self, op: Op, var: Var) -> Option<[Var; 2]> {
         (self.0[var].op == Some(op)).then_some(self.0[var].args)
+    }
+
+    /// Like [`made_by`](Self::made_by), if an instruction in `block` can read those arguments instead of `var` for free.
+    ///
+    /// After a loop that steps `i`, rewriting `(i + 1) - 1` to `i` would keep the old `i` alive beside the new one,
+    /// at the price of a copy on every trip.
+    pub fn look_through(&self, op: Op, var: Var, block: Block) -> Option<[Var; 2]> {
+        let args = self.made_by(op, var)?;
+        let is_versioned = |arg: &Var| self.0[*arg].in_phi && self.0[*arg].constant.is_none();
+        let is_local = self.0[var].block == block && !self.0[var].in_phi;
+        (is_local || !args.iter().take(op.info().operands?.len()).any(is_versioned)).then_some(args)
     }
 
     pub fn int(&self, var: Var) -> Option<i64> {

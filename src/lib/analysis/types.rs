@@ -87,6 +87,14 @@ impl VarTypes {
         types
     }
 
+    /// Takes the type from `fallback` for each variable that has none.
+    pub fn or(mut self, mut fallback: Self) -> Self {
+        for (var, ty) in fallback.0.iter_mut() {
+            self.0[var] = self.0[var].take().or(ty.take());
+        }
+        self
+    }
+
     /// `None` if nothing in the function says.
     pub fn get(&self, var: Var) -> Option<&Type> {
         self.0[var].as_ref()
@@ -188,7 +196,7 @@ pub fn static_types(module: &Module, id: FuncId, signatures: &Signatures) -> Res
     let context = Context { own: signatures[id].clone(), callees: signatures };
     for inst in function.insts() {
         if let Immediate::Foreign(foreign) = &inst.immediate {
-            return Err(function.error_at(inst, why_unknown(module, &foreign.opcode, &foreign.funcs)));
+            return Err(module.error_at(id, inst, why_unknown(module, &foreign.opcode, &foreign.funcs)));
         }
     }
     let is_static = |ty: &Type| !matches!(ty.innermost(), Type::Any | Type::Custom(_));
@@ -208,7 +216,7 @@ pub fn static_types(module: &Module, id: FuncId, signatures: &Signatures) -> Res
     for node in Node::all(function) {
         if let Some(fault) = first_fault(module, id, node, &types.typing(node, &context)) {
             return Err(match node {
-                Node::Inst(inst) => function.error_at(inst, fault),
+                Node::Inst(inst) => module.error_at(id, inst, fault),
                 Node::Phi(_) => function.error(fault),
             });
         }

@@ -66,7 +66,7 @@ impl Source {
             let row = text.split('\u{fffd}').next().unwrap_or("").matches('\n').count() + 1;
             return Err(Failure::new(format_args!("{name}:{row}: this is not valid UTF-8; save the file as UTF-8")));
         }
-        let is_text = path.is_some_and(|path| path.extension().is_some_and(|extension| extension == "bril"));
+        let is_text = path.is_some_and(is_named_as_text);
         Ok(Self { name, text: text.into_owned(), format: if is_text { Format::Text } else { Format::Json } })
     }
 
@@ -127,6 +127,11 @@ impl Source {
         let snippet = Snippet::source(shown).line_start(row as usize).annotation(caret);
         Some(Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
     }
+}
+
+/// Whether the path ends in `.bril`, in either case.
+pub(super) fn is_named_as_text(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bril"))
 }
 
 fn read_bytes(path: Option<&Path>) -> io::Result<Vec<u8>> {

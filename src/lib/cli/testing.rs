@@ -58,7 +58,7 @@ pub fn read_case(path: &Path) -> Result<Case, Failure> {
 pub fn programs_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let entries: Result<Vec<_>, _> = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().collect();
     let paths = entries.map_err(Failure::new)?.into_iter().map(walkdir::DirEntry::into_path);
-    Ok(paths.filter(|path| path.extension().is_some_and(|extension| extension == "bril") && !path.is_dir()).collect())
+    Ok(paths.filter(|path| super::input::is_named_as_text(path) && !path.is_dir()).collect())
 }
 
 /// Writes to standard output. A closed pipe is no error, and must not hide the tool's finding behind a status of 0.

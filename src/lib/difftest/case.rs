@@ -16,7 +16,7 @@ impl Case {
     /// The program that was parsed from `source`, with the arguments that a comment there gives.
     pub fn from_source(mut program: Program, source: &str) -> Self {
         program.clear_positions();
-        let line = source.lines().find_map(|line| line.split_once('#')?.1.split_once("ARGS:"));
+        let line = source.split(['\r', '\n']).find_map(|line| line.split_once('#')?.1.split_once("ARGS:"));
         let words = line.map_or("", |(_, words)| words);
         // turnt hands the line to a shell. A lone quote is more likely a `char` than a mistake.
         let args = shlex::split(words).unwrap_or_else(|| words.split_whitespace().map(String::from).collect());

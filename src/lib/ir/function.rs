@@ -37,6 +37,17 @@ impl Module {
         let mut mains = self.functions.iter().filter(|(_, function)| function.name == "main");
         mains.next().filter(|_| mains.next().is_none()).map(|(id, _)| id)
     }
+
+    /// An error about an instruction of the function `id`.
+    pub fn error_at(&self, id: FuncId, inst: &Inst, message: impl Into<String>) -> Error {
+        let function = &self.functions[id];
+        let instrs = vec![function.inst_to_syntax(inst, &|callee| self.functions[callee].name.clone()).into()];
+        Error::at_instruction(
+            message,
+            &syntax::Function { name: function.name.clone(), instrs, ..Default::default() },
+            0,
+        )
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -234,12 +245,6 @@ impl Function {
             }
             self.blocks[block].phis = phis;
         }
-    }
-
-    /// An error about `inst`, or about the function if the instruction has no position.
-    pub fn error_at(&self, inst: &Inst, message: impl Into<String>) -> Error {
-        let instrs = vec![self.inst_to_syntax(inst, &|_| None).into()];
-        Error::at_instruction(message, &syntax::Function { name: self.name.clone(), instrs, ..Default::default() }, 0)
     }
 
     /// An error about the function as a whole.

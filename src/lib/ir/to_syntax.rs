@@ -21,7 +21,7 @@ impl Function {
         let size = self.blocks.values().map(|block| block.phis.len() + block.body.len() + 2).sum();
         let mut instrs = Vec::with_capacity(size);
         for block in self.blocks.keys() {
-            self.write_block(block, &|callee| Some(functions[callee].clone()), &mut instrs);
+            self.write_block(block, &|callee| functions[callee].clone(), &mut instrs);
             // Freeing as we go lets the output reuse the memory.
             self.blocks[block].body = Vec::new();
         }
@@ -40,7 +40,7 @@ impl Function {
         }
     }
 
-    fn write_block(&self, block: Block, callee_name: &dyn Fn(FuncId) -> Option<Name>, out: &mut Vec<Code>) {
+    fn write_block(&self, block: Block, callee_name: &dyn Fn(FuncId) -> Name, out: &mut Vec<Code>) {
         let BlockData { label, origin, phis, body, exit, targets } = &self.blocks[block];
         if let Some(name) = label {
             out.push(Code::Label(Label { name: name.clone(), pos: origin.pos(), extra: origin.extra() }));
@@ -84,7 +84,7 @@ impl Function {
     }
 
     /// The instruction without its labels, which belong to its block.
-    pub(super) fn inst_to_syntax(&self, inst: &Inst, callee_name: &dyn Fn(FuncId) -> Option<Name>) -> Instruction {
+    pub(super) fn inst_to_syntax(&self, inst: &Inst, callee_name: &dyn Fn(FuncId) -> Name) -> Instruction {
         let mut written = Instruction {
             op: inst.op.name().into(),
             dest: inst.dest.map(|var| self.vars[var].clone()),
@@ -97,7 +97,7 @@ impl Function {
         match &inst.immediate {
             Immediate::None | Immediate::Shadow(_) => {}
             Immediate::Constant(value) => written.value = Some(value.to_literal()),
-            Immediate::Callee(callee) => written.funcs.extend(callee_name(*callee)),
+            Immediate::Callee(callee) => written.funcs.push(callee_name(*callee)),
             Immediate::Foreign(foreign) => {
                 (written.op, written.funcs) = (foreign.opcode.clone(), foreign.funcs.clone());
                 written.value = foreign.value.clone();

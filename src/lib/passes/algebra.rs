@@ -2,7 +2,7 @@
 //!
 //! Integers wrap, so the laws of addition and multiplication hold but those of order do not: `a - b < 0` is not
 //! `a < b`. Floats keep few laws: `x + 0.0` is not `x` for `-0.0`, and `x * 0.0` is not zero for an infinity.
-//! No rule makes a program execute more instructions, and none brings in an extension opcode.
+//! No rule replaces an instruction by more than it leaves dead, and none brings in an extension opcode.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -70,11 +70,11 @@ impl Rules<'_> {
             _ => return None,
         };
         let made = &self.definitions[a];
-        if made.op == Some(undoes) {
-            return Some(Rewrite::Same(made.args[0]));
+        if let Some([original, _]) = self.made_by(undoes, a) {
+            return Some(Rewrite::Same(original));
         }
         let opposite = opposite(made.op?).filter(|_| op == Op::Not && made.reads == 1)?;
-        Some(Rewrite::Operation(opposite, made.args.into()))
+        Some(Rewrite::Operation(opposite, self.made_by(made.op?, a)?.into()))
     }
 
     fn binary(&self, op: Op, a: Var, b: Var) -> Option<Rewrite> {
@@ -138,7 +138,7 @@ impl Rules<'_> {
 
     /// An operation that undoes the one that made an operand.
     fn nested(&self, op: Op, a: Var, b: Var) -> Option<Rewrite> {
-        let made_by = |op, var| self.definitions.made_by(op, var);
+        let made_by = |op, var| self.made_by(op, var);
         let other_than = |[x, y]: [Var; 2], known: Var| (y == known).then_some(x).or((x == known).then_some(y));
         let same = match op {
             // (x - b) + b
@@ -151,6 +151,10 @@ impl Rules<'_> {
             _ => None,
         };
         same.map(Rewrite::Same)
+    }
+
+    fn made_by(&self, op: Op, var: Var) -> Option<[Var; 2]> {
+        self.definitions.look_through(op, var, self.definitions[self.inst.dest?].block)
     }
 
     /// The arguments of the `op` that makes `var`, if it will be dead once this instruction stops reading it. Being

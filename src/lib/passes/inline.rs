@@ -2,7 +2,7 @@
 //! what the other does.
 //!
 //! The choice is made from the leaves of the call graph up, where the size that each function will have is known.
-//! A function with one caller is always inlined, since the original then goes. Others are inlined while a budget for
+//! A function with one caller costs no space, since the original then goes. Others are inlined while a budget for
 //! growth lasts. The copying runs from the callers down, so that no code is copied twice over.
 //!
 //! In each cycle of calls one function stays a function. If it is small it is still inlined one level deep, into
@@ -12,6 +12,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::restructure::tidy;
+use crate::analysis::Definitions;
 use crate::ir::{Block, BlockData, ENTRY, FuncId, Function, Inst, Module, Op, Phi, Var};
 
 /// The largest function that is copied more than once.
@@ -42,6 +43,7 @@ impl Plan {
         let mut budget = module.functions.values().map(Function::size).sum::<usize>().max(MIN_BUDGET);
         let mut sizes = SecondaryMap::<FuncId, usize>::new();
         let main = module.main();
+        let costly = costly_to_inline(module);
         for id in plan.callees_first(module) {
             let function = &module.functions[id];
             sizes[id] = function.size()
@@ -49,7 +51,7 @@ impl Plan {
             let original_goes = main.is_some() && !plan.recursive.contains(id);
             let growth = sites[id].saturating_sub(original_goes.into()) * sizes[id];
             let is_affordable = growth == 0 || sizes[id] <= MAX_COPIED && growth <= budget;
-            if sites[id] > 0 && Some(id) != main && is_affordable && can_inline(function) {
+            if sites[id] > 0 && Some(id) != main && is_affordable && !costly.contains(id) && can_inline(function) {
                 plan.inlined.insert(id);
                 budget -= growth;
             }
@@ -77,6 +79,32 @@ impl Plan {
         }
         order
     }
+}
+
+/// Passing an argument is free. Inlined, a parameter that the callee changes needs a copy unless the caller is done
+/// with the argument. These are the functions where some call would need more copies than its `call` and `ret` cost.
+fn costly_to_inline(module: &Module) -> EntitySet<FuncId> {
+    let mut changed = SecondaryMap::<FuncId, Vec<bool>>::new();
+    let mut sites = Vec::new();
+    for (id, function) in module.functions.iter() {
+        let definitions = Definitions::of(function);
+        changed[id] = function.params.iter().map(|param| definitions[param.var].in_phi).collect();
+        for (block, data) in function.blocks.iter() {
+            let is_spare = |arg: &Var| {
+                let made = &definitions[*arg];
+                made.reads == 1 && made.op.is_some() && made.block == block
+            };
+            let site = |call: &Inst| Some((call.callee()?, call.args.iter().map(is_spare).collect::<Vec<_>>()));
+            sites.extend(data.body.iter().filter_map(site));
+        }
+    }
+    let mut costly = EntitySet::new();
+    for (callee, spare) in sites {
+        let copies = changed[callee].iter().zip(spare).filter(|&(&is_changed, is_spare)| is_changed && !is_spare);
+        let saved = 1 + usize::from(module.functions[callee].return_type.is_some());
+        costly.extend((copies.count() > saved).then_some(callee));
+    }
+    costly
 }
 
 fn callees(function: &Function) -> impl Iterator<Item = FuncId> {

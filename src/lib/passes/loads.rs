@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::aliasing::{Aliasing, Overlap, writes_memory};
-use crate::analysis::{Cfg, Dominators, Nearest, NearestDefinitions, Point};
+use crate::analysis::{Cfg, Definitions, Dominators, Loops, Nearest, NearestDefinitions, Point};
 use crate::ir::{Block, ENTRY, Function, Inst, Op, Var};
 
 /// Bounds the walk, so that the pass stays linear.
@@ -29,6 +29,12 @@ pub(super) fn remove_redundant(function: &mut Function) -> usize {
     let mut nearest = NearestDefinitions::new(&cfg, &dominators);
     nearest.place(writes.iter().map(|(point, _)| *point), ENTRY);
 
+    let (definitions, loops) = (Definitions::of(function), Loops::of(&cfg, &dominators));
+    // Reading an old version of a variable after its loop would cost a copy on every trip.
+    let is_free_to_keep = |value: Var, until: Block| {
+        let made = &definitions[value];
+        !made.in_phi || loops.innermost(made.block).is_none_or(|id| loops.contains(id, until))
+    };
     let mut loaded = FxHashMap::default();
     let mut sources = SecondaryMap::<Var, Option<Var>>::new();
     for (point, load) in in_order().filter(|(_, inst)| inst.op == Op::Load) {
@@ -40,7 +46,8 @@ pub(super) fn remove_redundant(function: &mut Function) -> usize {
             match aliasing.overlap(write, pointer) {
                 Overlap::Never => state = nearest.before(write_point),
                 overlap => {
-                    sources[dest] = (overlap == Overlap::Always).then(|| write.args[1]);
+                    let stored = (overlap == Overlap::Always).then(|| write.args[1]);
+                    sources[dest] = stored.filter(|&value| is_free_to_keep(value, point.block));
                     break;
                 }
             }

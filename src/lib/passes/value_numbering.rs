@@ -165,7 +165,7 @@ impl Numbering<'_> {
             return;
         }
         let mut tested = self.replacements.root(data.exit.args[0]);
-        let by_not = self.definitions.made_by(Op::Not, tested).map(|[negated, _]| negated);
+        let by_not = self.definitions.look_through(Op::Not, tested, block).map(|[negated, _]| negated);
         let at_hand = || {
             let opposite = self.lookup(&self.condition(tested).1?, block)?;
             // Worth it only if that leaves this comparison unread.

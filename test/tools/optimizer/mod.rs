@@ -5,6 +5,7 @@ mod calls;
 mod command_line;
 mod control_flow;
 mod loops;
+mod no_slower;
 mod values;
 
 use brilkit::Program;

@@ -26,9 +26,11 @@ pub(crate) fn construct(
     signatures: &Signatures,
     placement: Placement,
 ) -> Result<usize, Error> {
+    // A variable that is read may be declared only in a block that nothing reaches.
+    let declared = VarTypes::declared(function);
     function.remove_unreachable_blocks();
     let saves = speculation::rewrite(function)?;
-    let types = VarTypes::of(function, signatures);
+    let types = VarTypes::of(function, signatures).or(declared);
     Ok(rename(function, placement, saves, &types, |function| infer_types(function, signatures)))
 }
 

@@ -176,3 +176,10 @@ fn speculation_whose_depth_depends_on_the_path_is_refused() {
     let error = to_ssa(program, Form::Phi, Placement::Pruned).unwrap_err();
     assert!(error.to_string().contains("the depth of speculation at .b depends on the path"), "{error}");
 }
+
+#[test]
+fn a_variable_declared_only_in_unreachable_code_keeps_its_type() {
+    let program = parse("@main(c: bool) { jmp .b; .a: x: float = const 1; .b: br c .c .d; .c: print x; .d: }");
+    let text = to_ssa(program, Form::Phi, Placement::Pruned).unwrap().to_string();
+    assert!(text.contains("print __undefined.float;"), "{text}");
+}

@@ -9,6 +9,7 @@
 //! Those predecessors get a copy of the block that ends in a jump. Loop headers are left alone, since threading
 //! through one could give the loop a second way in.
 
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -24,7 +25,13 @@ pub(super) fn thread_jumps(function: &mut Function) -> usize {
     let dominators = Dominators::of(&cfg);
     let definitions = Definitions::of(function);
     let mut requests = Vec::new();
-    for (block, data) in function.blocks.iter() {
+    let mut threaded = EntitySet::new();
+    for &block in dominators.preorder() {
+        // Threading a whole chain of tests at once would build a ladder, whose dominance frontiers are quadratic.
+        if dominators.immediate(block).is_some_and(|above| threaded.contains(above)) {
+            continue;
+        }
+        let data = &function.blocks[block];
         let predecessors = cfg.predecessors(block);
         let is_header = || predecessors.iter().any(|&from| dominators.dominates(block, from));
         if data.exit.op != Op::Br || data.body.len() > MAX_COPIED || predecessors.len() < 2 || is_header() {
@@ -36,6 +43,7 @@ pub(super) fn thread_jumps(function: &mut Function) -> usize {
         for (truth, &target) in [true, false].into_iter().zip(&data.targets) {
             let predecessors: Vec<Block> = outcomes.iter().filter(|it| it.1 == Some(truth)).map(|it| it.0).collect();
             if !predecessors.is_empty() {
+                threaded.insert(block);
                 requests.push(Duplicate { block, predecessors, goes_to: Some(target) });
             }
         }

@@ -50,3 +50,16 @@ fn an_unknown_instruction_keeps_its_operands_labels_and_functions() {
     let result = optimized("", text).to_string();
     assert!(result.contains("y: int = frob @helper x .there;") && result.contains("@helper {"), "{result}");
 }
+
+#[test]
+fn a_chain_of_loops_under_one_condition_is_not_threaded_into_a_ladder() {
+    let frontier_entries = |length: usize| {
+        let rung =
+            |k| format!(".g{k}: br c .l{k} .g{0}; .l{k}: n: int = add n n; t: bool = lt n m; br t .l{k} .g{0};", k + 1);
+        let rungs: String = (0..length).map(rung).collect();
+        let text = format!("@main(c: bool, n: int, m: int) {{ {rungs} .g{length}: print n; }}");
+        let frontiers = brilkit::report::frontiers(&optimized("thread thread", &text)).unwrap();
+        serde_json::to_string(&frontiers).unwrap().matches(',').count()
+    };
+    assert!(frontier_entries(200) < 3 * frontier_entries(100));
+}

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::restructure::tidy;
+use super::restructure::{share_phi_inputs, tidy};
 use crate::analysis::Definitions;
 use crate::ir::{Block, BlockData, Function, Op};
 
@@ -37,10 +37,7 @@ pub(super) fn short_circuit(function: &mut Function) -> usize {
             changes += 1;
         }
     }
-    for phi in function.phis_mut() {
-        let from_parts = phi.inputs.iter().flat_map(|&(from, var)| parts[from].iter().map(move |&part| (part, var)));
-        phi.inputs.extend(from_parts.collect::<Vec<_>>());
-    }
+    share_phi_inputs(function, &parts);
     tidy(function);
     changes
 }

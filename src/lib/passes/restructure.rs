@@ -2,7 +2,6 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::ssa;
 use crate::analysis::{Cfg, Dominators, Loop, Loops, UnionFind};
@@ -23,6 +22,15 @@ pub(super) fn tidy(function: &mut Function) {
     function.arrange(&order);
 }
 
+/// Makes each phi read from the `copies` of a block what it reads from that block. [`tidy`] then drops the inputs
+/// that match no edge.
+pub(super) fn share_phi_inputs(function: &mut Function, copies: &SecondaryMap<Block, Vec<Block>>) {
+    for phi in function.phis_mut() {
+        let from_copies = phi.inputs.iter().flat_map(|&(from, var)| copies[from].iter().map(move |&copy| (copy, var)));
+        phi.inputs.extend(from_copies.collect::<Vec<_>>());
+    }
+}
+
 /// A request for a second copy of a block, for some of its predecessors to go to instead.
 pub(super) struct Duplicate {
     pub block: Block,
@@ -36,7 +44,7 @@ pub(super) fn duplicate_blocks(function: &mut Function, requests: &[Duplicate]) 
     if requests.is_empty() {
         return;
     }
-    let mut copies = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
+    let mut copies = SecondaryMap::<Block, Vec<Block>>::new();
     let first_copy = function.blocks.next_key().as_u32();
     let mut decided = Vec::new();
     for (request, copy) in requests.iter().zip((first_copy..).map(Block::from_u32)) {
@@ -47,10 +55,7 @@ pub(super) fn duplicate_blocks(function: &mut Function, requests: &[Duplicate]) 
     for (request, copy) in requests.iter().zip((first_copy..).map(Block::from_u32)) {
         request.predecessors.iter().for_each(|&from| function.blocks[from].retarget(request.block, copy));
     }
-    for phi in function.phis_mut() {
-        let from_copies = phi.inputs.iter().flat_map(|&(from, var)| copies[from].iter().map(move |&copy| (copy, var)));
-        phi.inputs.extend(from_copies.collect::<Vec<_>>());
-    }
+    share_phi_inputs(function, &copies);
     for (request, decided) in requests.iter().zip(decided) {
         let mut copy = function.blocks[request.block].clone();
         if let Some(index) = decided {

@@ -18,10 +18,8 @@ pub(super) fn sink(function: &mut Function) -> usize {
     let loops = Loops::of(&cfg, &dominators);
     let definitions = Definitions::of(function);
     let mut readers = Readers { dominators: &dominators, spans: SecondaryMap::new() };
-    let mut in_phi = EntitySet::new();
     for phi in function.phis() {
         phi.inputs.iter().for_each(|&(from, var)| readers.add(var, from));
-        in_phi.extend(phi.inputs.iter().map(|(_, var)| *var).chain([phi.dest]));
     }
 
     let mut arrivals = SecondaryMap::<Block, Vec<Inst>>::new();
@@ -37,12 +35,12 @@ pub(super) fn sink(function: &mut Function) -> usize {
             let latest = inst.dest.filter(|_| is_movable).and_then(|dest| readers.common_dominator(dest));
             let mut home = latest.map_or(block, |latest| outside_new_loops(latest, block, &loops, &dominators));
             let is_next = !may_pass_a_version && cfg.predecessors(home) == [block];
-            if !is_next && inst.args.iter().any(|&var| in_phi.contains(var) && definitions[var].constant.is_none()) {
+            if !is_next && inst.args.iter().any(|&var| definitions[var].in_phi && definitions[var].constant.is_none()) {
                 home = block;
             }
             inst.args.iter().for_each(|&var| readers.add(var, home));
             if home == block {
-                may_pass_a_version |= inst.dest.is_some_and(|dest| in_phi.contains(dest));
+                may_pass_a_version |= inst.dest.is_some_and(|dest| definitions[dest].in_phi);
                 data.body.push(inst);
             } else {
                 arrivals[home].push(inst);

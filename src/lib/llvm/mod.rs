@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod agreement;
 mod emit;
+mod lift;
 pub mod read;
 
 pub use emit::emit;

@@ -6,31 +6,14 @@
 //! Each refuses a program with a duplicate label, or with reachable code that is malformed, such as an `add` with
 //! one argument or a jump to no label.
 
-mod algebra;
-mod aliasing;
-mod branches;
-mod constants;
-pub(crate) mod copies;
-pub(crate) mod dce;
-mod dead_functions;
-mod early;
-mod induction;
-mod inline;
-mod invariants;
-mod layout;
+mod calls;
+pub(crate) mod control;
 pub(crate) mod link;
-mod loads;
-mod multiples;
+mod loops;
+mod memory;
 mod pipeline;
-mod restructure;
-mod rotate;
-pub(crate) mod simplify_cfg;
-mod sink;
+pub(crate) mod scalar;
 pub(crate) mod ssa;
-mod tail_calls;
-mod tails;
-mod threading;
-mod value_numbering;
 
 pub use pipeline::{Pass, Step, run_passes};
 pub use ssa::{Form, Placement};
@@ -55,7 +38,7 @@ pub fn from_ssa(program: Program) -> Result<Program, Error> {
 /// Deletes unreachable blocks, and the instructions that no effect and no failure depends on.
 pub fn dce(program: Program) -> Result<Program, Error> {
     each_function(program, |function, _| {
-        dce::eliminate_dead_code(function);
+        scalar::dce::eliminate_dead_code(function);
         Ok(())
     })
 }

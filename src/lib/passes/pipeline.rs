@@ -3,10 +3,12 @@
 //! Most passes take and leave strict SSA. The last few work on the final shape of the code, and the loop converts
 //! between the two as the passes ask.
 
-use super::{
-    Placement, branches, constants, copies, dce, dead_functions, induction, inline, invariants, layout, loads,
-    multiples, rotate, simplify_cfg, sink, ssa, tail_calls, tails, threading, value_numbering,
-};
+use super::calls::{dead_functions, inlining, tail_recursion};
+use super::control::{block_layout, jump_threading, short_circuit, simplify_cfg, tail_duplication};
+use super::loops::{induction_variables, licm, loop_rotation};
+use super::memory::redundant_loads;
+use super::scalar::{code_sinking, copy_propagation, dce, divisibility, gvn, sccp};
+use super::{Placement, ssa};
 use crate::analysis::signatures;
 use crate::ir::{ENTRY, Function, Module, Op};
 use crate::syntax::{Error, Program};
@@ -33,24 +35,24 @@ const fn pass(name: &'static str, run: Run, summary: &'static str) -> Pass {
 
 #[rustfmt::skip]
 const PASSES: &[Pass] = &[
-    pass("sccp", Run::Ssa(constants::propagate), "fold constants, and the branches that they decide"),
-    pass("divisibility", Run::Ssa(multiples::simplify), "drop roundings and masks that a known multiple survives"),
-    pass("copy-prop", Run::Ssa(copies::propagate), "read the source of a copy instead of the copy"),
-    pass("gvn", Run::Ssa(value_numbering::number_values), "reuse values already computed, and apply algebraic rules"),
-    pass("loads", Run::Ssa(loads::remove_redundant), "reuse what was just loaded or stored"),
+    pass("sccp", Run::Ssa(sccp::propagate), "fold constants, and the branches that they decide"),
+    pass("divisibility", Run::Ssa(divisibility::simplify), "drop roundings and masks that a known multiple survives"),
+    pass("copy-prop", Run::Ssa(copy_propagation::propagate), "read the source of a copy instead of the copy"),
+    pass("gvn", Run::Ssa(gvn::number_values), "reuse values already computed, and apply algebraic rules"),
+    pass("loads", Run::Ssa(redundant_loads::remove_redundant), "reuse what was just loaded or stored"),
     pass("dce", Run::Ssa(dce::eliminate_dead_code), "delete what no effect or failure depends on"),
     pass("simplify-cfg", Run::Ssa(simplify_cfg::simplify), "skip empty blocks and join straight-line ones"),
-    pass("short-circuit", Run::Ssa(branches::short_circuit), "branch on each side of an `and` or `or` in turn"),
-    pass("thread", Run::Ssa(threading::thread_jumps), "skip a test whose result the way in decides"),
-    pass("rotate", Run::Ssa(rotate::rotate_loops), "move a loop's test to its bottom"),
-    pass("licm", Run::Ssa(invariants::hoist), "move what does not change out of loops"),
-    pass("induction", Run::Ssa(induction::simplify), "merge equal counters, and step what is derived from one"),
-    pass("sink", Run::Ssa(sink::sink), "move a computation into the branch that needs it"),
-    pass("tail-recursion", Run::WholeProgram(tail_calls::make_loops), "turn tail recursion into loops"),
-    pass("inline", Run::WholeProgram(inline::inline_calls), "replace calls by the code that they call"),
+    pass("short-circuit", Run::Ssa(short_circuit::short_circuit), "branch on each side of an `and` or `or` in turn"),
+    pass("thread", Run::Ssa(jump_threading::thread_jumps), "skip a test whose result the way in decides"),
+    pass("rotate", Run::Ssa(loop_rotation::rotate_loops), "move a loop's test to its bottom"),
+    pass("licm", Run::Ssa(licm::hoist), "move what does not change out of loops"),
+    pass("induction", Run::Ssa(induction_variables::simplify), "merge equal counters, and step what is derived from one"),
+    pass("sink", Run::Ssa(code_sinking::sink), "move a computation into the branch that needs it"),
+    pass("tail-recursion", Run::WholeProgram(tail_recursion::make_loops), "turn tail recursion into loops"),
+    pass("inline", Run::WholeProgram(inlining::inline_calls), "replace calls by the code that they call"),
     pass("dead-functions", Run::WholeProgram(dead_functions::remove), "delete functions that main never calls"),
-    pass("layout", Run::Plain(layout::lay_out), "order blocks so that the likeliest way in falls through"),
-    pass("copy-tails", Run::Plain(tails::copy_tails), "replace a jump by the short code that it leads to"),
+    pass("layout", Run::Plain(block_layout::lay_out), "order blocks so that the likeliest way in falls through"),
+    pass("copy-tails", Run::Plain(tail_duplication::copy_tails), "replace a jump by the short code that it leads to"),
 ];
 
 /// One line for each stage.
@@ -176,6 +178,6 @@ fn enter_ssa(module: &mut Module) -> Result<(), Error> {
 fn leave_ssa(module: &mut Module) {
     for function in module.functions.values_mut() {
         ssa::destruct(function);
-        copies::restore_constants(function);
+        copy_propagation::restore_constants(function);
     }
 }

@@ -3,21 +3,19 @@
 //! This is a second opinion on the emitter, written from LLVM's language reference. It accepts the
 //! scalar part of the language as versions 15 to 22 print it, and refuses the rest by name.
 
-mod c;
 mod error;
-mod instruction;
-mod intrinsic;
-mod lift;
-mod module;
+pub(super) mod instruction;
+pub(super) mod intrinsic;
+pub(super) mod module;
 mod parse;
 mod run;
 #[cfg(test)]
 mod tests;
-mod types;
+pub(super) mod types;
 mod verify;
 
+pub use super::lift::{LiftOptions, lift};
 pub use error::Error;
-pub use lift::{LiftOptions, lift};
 pub use module::Module;
 pub use run::{Failure, Limits, RunError, run};
 

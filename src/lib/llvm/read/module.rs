@@ -43,19 +43,19 @@ impl BlockId {
 /// A module that [`parse`](super::parse) has read and verified.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
-    pub(super) types: Types,
+    pub(crate) types: Types,
     /// Equal constants have one id, and the parts of a constant have lower ids than the whole.
-    pub(super) constants: PrimaryMap<ConstantId, Constant>,
-    pub(super) globals: PrimaryMap<GlobalId, Global>,
-    pub(super) functions: PrimaryMap<FunctionId, Function>,
+    pub(crate) constants: PrimaryMap<ConstantId, Constant>,
+    pub(crate) globals: PrimaryMap<GlobalId, Global>,
+    pub(crate) functions: PrimaryMap<FunctionId, Function>,
 }
 
 impl Module {
-    pub(super) fn function_named(&self, name: &str) -> Option<FunctionId> {
+    pub(crate) fn function_named(&self, name: &str) -> Option<FunctionId> {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
     }
 
-    pub(super) fn type_of(&self, function: &Function, operand: Operand) -> TypeId {
+    pub(crate) fn type_of(&self, function: &Function, operand: Operand) -> TypeId {
         match operand {
             Operand::Value(value) => function.values[value].ty,
             Operand::Constant(constant) => self.constants[constant].ty,
@@ -63,7 +63,7 @@ impl Module {
     }
 
     /// The function that an operand names, as the callee of a direct call does.
-    pub(super) fn as_function(&self, operand: Operand) -> Option<FunctionId> {
+    pub(crate) fn as_function(&self, operand: Operand) -> Option<FunctionId> {
         match self.constants[operand.as_constant()?].kind {
             ConstantKind::Function(function) => Some(function),
             _ => None,
@@ -71,7 +71,7 @@ impl Module {
     }
 
     /// The sign-extended value of an integer literal. `i1 true` gives -1.
-    pub(super) fn as_signed(&self, operand: Operand) -> Option<i64> {
+    pub(crate) fn as_signed(&self, operand: Operand) -> Option<i64> {
         self.constants[operand.as_constant()?].as_signed()
     }
 }

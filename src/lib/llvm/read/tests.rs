@@ -174,14 +174,12 @@ fn mentions(code: &str, module: &str) -> bool {
 fn the_reader_and_the_emitter_share_no_code() {
     assert!(mentions("use super::super::emit;", "emit") && mentions("use crate::{ir::Op};", "ir"));
     assert!(!mentions("self.emit(op); their::x", "emit") && !mentions("their::x", "ir"));
-    for (path, code) in sources("llvm/read").into_iter().filter(|(path, _)| !path.ends_with("llvm/read/tests.rs")) {
-        let forbidden: &[_] = if path.contains("llvm/read/lift") || path.contains("llvm/read/c/") {
-            &["emit", "exec"]
-        } else {
-            &["emit", "exec", "ir", "analysis", "passes", "syntax"]
-        };
-        for module in forbidden {
-            assert!(!mentions(&code, module), "{path} uses `{module}`");
+    let reader = ("llvm/read", &["emit", "exec", "ir", "analysis", "passes", "syntax"][..]);
+    for (folder, forbidden) in [reader, ("llvm/lift", &["emit", "exec"])] {
+        for (path, code) in sources(folder).into_iter().filter(|(path, _)| !path.ends_with("llvm/read/tests.rs")) {
+            for module in forbidden {
+                assert!(!mentions(&code, module), "{path} uses `{module}`");
+            }
         }
     }
     for (path, code) in sources("llvm/emit") {

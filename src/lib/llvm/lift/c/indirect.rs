@@ -1,0 +1,91 @@
+//! Calls through function pointers.
+//!
+//! Bril calls only by name. So each type of indirect call gets a *dispatcher*: a function that compares the pointer
+//! with the address of every function that suits the type and has its address taken, and calls the one it finds.
+
+use indexmap::IndexMap;
+
+use crate::ir::{FuncId, Var};
+use crate::llvm::lift::Vars;
+use crate::llvm::lift::builder::Builder;
+use crate::llvm::lift::calls::CallType;
+use crate::llvm::lift::output::Output;
+use crate::llvm::lift::shapes::plain_type;
+use crate::llvm::read::Error;
+use crate::llvm::read::types::TypeId;
+use crate::syntax::Type;
+
+pub type Dispatchers = IndexMap<CallType, FuncId, rustc_hash::FxBuildHasher>;
+
+impl Output<'_> {
+    fn dispatcher(&mut self, ty: CallType) -> FuncId {
+        let id = self.dispatchers.get(&ty).copied().unwrap_or_else(|| self.declare());
+        *self.dispatchers.entry(ty).or_insert(id)
+    }
+
+    /// The dispatcher for the functions that `qsort` and `bsearch` take.
+    pub fn comparison_dispatcher(&mut self) -> FuncId {
+        self.dispatcher(CallType { arguments: vec![TypeId::PTR; 2], result: TypeId::I32 })
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn call_indirectly(&mut self, target: Var, ty: CallType, args: &[Vars]) -> Vars {
+        let passed: Vec<Var> =
+            self.context().into_iter().chain([target]).chain(args.iter().flatten().copied()).collect();
+        let (result, dispatcher) = (ty.result, self.output.dispatcher(ty));
+        let returned = self.call(dispatcher, &passed, scalar_type(result));
+        self.returned_value(result, returned)
+    }
+}
+
+fn scalar_type(ty: TypeId) -> Option<Type> {
+    ty.scalar_bits().map(|_| plain_type(ty))
+}
+
+/// Writing one may call for another, when it can reach `qsort`.
+pub fn write_dispatchers(output: &mut Output) -> Result<(), Error> {
+    let mut written = 0;
+    while let Some((ty, &id)) = output.dispatchers.get_index(written) {
+        write_dispatcher(output, &ty.clone(), id)?;
+        written += 1;
+    }
+    Ok(())
+}
+
+fn write_dispatcher(output: &mut Output, ty: &CallType, id: FuncId) -> Result<(), Error> {
+    let (reach, module) = (output.reach, output.reach.module);
+    let mut code = Builder::new(output, "call.indirect");
+    code.function.return_type = scalar_type(ty.result);
+    let target = code.parameter("target", Type::Int);
+    let mut parameters = |&argument: &TypeId| -> Vars {
+        module
+            .types
+            .scalars(argument)
+            .into_iter()
+            .map(|(_, scalar)| code.parameter("argument", plain_type(scalar)))
+            .collect()
+    };
+    let args: Vec<Vars> = ty.arguments.iter().map(&mut parameters).collect();
+
+    let callees: Vec<_> =
+        reach.address_taken.iter().copied().filter(|&callee| ty.suits(&module.functions[callee])).collect();
+    let mut cases = Vec::new();
+    for &callee in &callees {
+        cases.push((code.output.layout.function_address(callee) as i64, code.new_block(&code.output.name_of(callee))));
+    }
+    let (mut sorted, invalid) = (cases.clone(), code.new_block("invalid"));
+    sorted.sort_unstable();
+    code.search(target, &sorted, invalid, &mut Vec::new());
+    for (callee, (_, block)) in callees.into_iter().zip(cases) {
+        code.start(block);
+        let result =
+            code.call_function(callee, ty, &args).map_err(|refusal| refusal.on_line(module.functions[callee].line))?;
+        code.return_value(ty.result, &result);
+    }
+    code.start(invalid);
+    code.library("error.call_through_a_bad_function_pointer", &[]);
+    code.dead_end();
+    code.finish(id);
+    Ok(())
+}

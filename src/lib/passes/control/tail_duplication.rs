@@ -1,0 +1,50 @@
+//! Tail duplication: a jump to a short stretch of code that ends in a branch or a `ret` is replaced by a copy of that
+//! stretch. The same instructions run, less the jump. It runs after the layout, on the jumps that are left.
+
+use crate::ir::{Block, BlockData, Function, Op};
+
+/// The longest stretch worth copying to save one jump.
+const MAX_COPIED: usize = 10;
+
+pub(crate) fn copy_tails(function: &mut Function) -> usize {
+    // A function grows by at most half, or by a few copies if it is small.
+    let mut budget = (function.size() / 2).max(2 * MAX_COPIED);
+    let mut changes = 0;
+    for block in function.blocks.keys() {
+        let Some(target) = function.blocks[block].jump_target().filter(|_| !function.falls_through(block)) else {
+            continue;
+        };
+        if let Some(mut tail) = stretch_from(function, target).filter(|tail| tail.body.len() <= budget) {
+            budget -= tail.body.len();
+            let data = &mut function.blocks[block];
+            data.body.append(&mut tail.body);
+            (data.exit, data.targets) = (tail.exit, tail.targets);
+            changes += 1;
+        }
+    }
+    function.remove_unreachable_blocks();
+    changes
+}
+
+/// What runs from `start` up to the first branch or return, as one block.
+fn stretch_from(function: &Function, start: Block) -> Option<BlockData> {
+    let mut body = Vec::new();
+    for block in std::iter::successors(Some(start), |&block| function.blocks[block].jump_target()).take(MAX_COPIED) {
+        let data = &function.blocks[block];
+        if body.len() + data.body.len() > MAX_COPIED {
+            return None;
+        }
+        body.extend_from_slice(&data.body);
+        // Anywhere but last, the end of the function is a `ret`, which is no cheaper than the jump but reads better.
+        let is_bare_end = data.exit.op == Op::End && body.is_empty() && function.return_type.is_none();
+        if is_bare_end || matches!(data.exit.op, Op::Br | Op::Ret) {
+            return Some(BlockData {
+                body,
+                exit: data.exit.clone(),
+                targets: data.targets.clone(),
+                ..BlockData::default()
+            });
+        }
+    }
+    None
+}

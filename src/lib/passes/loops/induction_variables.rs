@@ -1,0 +1,181 @@
+//! Induction-variable simplification. A *counter* is a phi of a loop's header that each trip changes by the same step.
+//!
+//! Two counters with the same start and step are one.
+//!
+//! A value made from a counter by adding and multiplying invariants, such as the address `base + (i * n + j)`, also
+//! changes by the same amount on each trip, even when the arithmetic wraps. *Strength reduction* makes it a counter
+//! of its own: the chain of instructions runs once before the loop, and one addition on each trip replaces it.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::safe_to_hoist::EarlyRunning;
+use crate::analysis::{Definitions, Loop, UnionFind};
+use crate::ir::{Block, Function, Inst, Op, Phi, Slot, Var};
+use crate::passes::control::restructure::{PreparedLoops, apply_replacements};
+use crate::syntax::Type;
+
+/// Bounds the search, so that the pass stays linear.
+const MAX_CHAIN: usize = 6;
+
+pub(crate) fn simplify(function: &mut Function) -> usize {
+    let prepared = PreparedLoops::of(function);
+    if prepared.loops.all.is_empty() {
+        return 0;
+    }
+    let mut finder =
+        Finder { definitions: Definitions::of(function), prepared: &prepared, counters: FxHashMap::default() };
+    let mut replacements = UnionFind::default();
+    let mut changes = finder.find_counters(function, &mut replacements);
+    for chain in finder.find_chains(function) {
+        let derived = chain.links.last().and_then(|(inst, _)| inst.dest).expect("a chain has links");
+        replacements.merge(derived, make_counter(function, &prepared, chain));
+        changes += 1;
+    }
+    apply_replacements(function, replacements);
+    changes
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Counter {
+    of: Loop,
+    start: Var,
+    /// `add`, `sub` or `ptradd`.
+    op: Op,
+    step: Var,
+}
+
+/// Instructions that each take the result of the one before, or at first the counter, as the argument at that index.
+struct Chain {
+    counter: Counter,
+    links: Vec<(Inst, usize)>,
+}
+
+struct Finder<'a> {
+    prepared: &'a PreparedLoops,
+    definitions: Definitions,
+    counters: FxHashMap<Var, Counter>,
+}
+
+impl Finder<'_> {
+    fn is_invariant(&self, var: Var, id: Loop) -> bool {
+        !self.prepared.loops.contains(id, self.definitions[var].block)
+    }
+
+    /// Says how many were the same as another.
+    fn find_counters(&mut self, function: &Function, replacements: &mut UnionFind<Var>) -> usize {
+        let mut firsts = FxHashMap::default();
+        for (id, data) in self.prepared.loops.all.iter() {
+            for phi in &function.blocks[data.header].phis {
+                if let Some(counter) = self.as_counter(phi, id) {
+                    replacements.merge(phi.dest, *firsts.entry(counter).or_insert(phi.dest));
+                    self.counters.insert(phi.dest, counter);
+                }
+            }
+        }
+        self.counters.len() - firsts.len()
+    }
+
+    fn as_counter(&self, phi: &Phi, of: Loop) -> Option<Counter> {
+        let &[latch] = self.prepared.loops.all[of].latches.as_slice() else { return None };
+        let next = &self.definitions[phi.input_from(latch)?];
+        let (op, step) = match (next.op?, next.args) {
+            (op @ (Op::Add | Op::Sub | Op::PtrAdd), [counter, step]) if counter == phi.dest => (op, step),
+            (Op::Add, [step, counter]) if counter == phi.dest => (Op::Add, step),
+            _ => return None,
+        };
+        let start = phi.input_from(self.prepared.preheader(of))?;
+        self.is_invariant(step, of).then_some(Counter { of, start, op, step })
+    }
+
+    /// The longest chains that are worth replacing: of two or more links that every trip runs, each read only by the
+    /// next, and the last read only inside the loop.
+    fn find_chains(&self, function: &Function) -> Vec<Chain> {
+        let PreparedLoops { loops, dominators, .. } = self.prepared;
+        let early = EarlyRunning::of(function, self.prepared);
+        let read_outside = self.read_outside_their_loop(function);
+        let mut chains = SecondaryMap::<Var, Option<usize>>::new();
+        let mut found: Vec<Chain> = Vec::new();
+        for &block in dominators.preorder() {
+            let Some(id) = loops.innermost(block) else { continue };
+            if !dominators.dominates(block, loops.all[id].latches[0]) {
+                continue;
+            }
+            for inst in &function.blocks[block].body {
+                let Some((dest, index)) = inst.dest.zip(self.varying_argument(inst, id)) else { continue };
+                let varying = inst.args[index];
+                if read_outside.contains(dest) || !early.cannot_fail(inst, &self.definitions) {
+                    continue;
+                }
+                if let Some(&counter) = self.counters.get(&varying).filter(|it| it.of == id && it.op != Op::PtrAdd) {
+                    chains[dest] = Some(found.len());
+                    found.push(Chain { counter, links: vec![(inst.clone(), index)] });
+                } else if let Some(chain) = chains[varying].filter(|_| self.definitions[varying].reads == 1)
+                    && found[chain].links.len() < MAX_CHAIN
+                {
+                    chains[dest] = Some(chain);
+                    found[chain].links.push((inst.clone(), index));
+                }
+            }
+        }
+        found.retain(|chain| chain.links.len() >= 2 && early.is_sure_to_fit(chain.counter.step, Slot::Int));
+        found
+    }
+
+    /// The index of the one argument that changes in the loop, if the result is a linear function of it.
+    fn varying_argument(&self, inst: &Inst, id: Loop) -> Option<usize> {
+        let &[a, b] = inst.args.as_slice() else { return None };
+        match (inst.op, self.is_invariant(a, id), self.is_invariant(b, id)) {
+            (Op::Add | Op::Sub | Op::Mul | Op::PtrAdd, false, true) => Some(0),
+            (Op::Add | Op::Sub | Op::Mul | Op::PtrAdd, true, false) => Some(1),
+            _ => None,
+        }
+    }
+
+    /// After the loop, a new counter has already been stepped, so keeping the old value would cost a copy a trip.
+    fn read_outside_their_loop(&self, function: &Function) -> EntitySet<Var> {
+        let mut vars = EntitySet::new();
+        let loops = &self.prepared.loops;
+        let leaves = |var: Var, to: Block| {
+            loops.innermost(self.definitions[var].block).is_some_and(|id| !loops.contains(id, to))
+        };
+        for (block, data) in function.blocks.iter() {
+            vars.extend(data.insts().flat_map(|inst| inst.args.iter().copied()).filter(|&var| leaves(var, block)));
+        }
+        vars.extend(function.phis().flat_map(|phi| phi.inputs.iter().map(|(_, var)| *var)));
+        vars
+    }
+}
+
+/// Returns the new counter, which has the value of the chain's last link. The old links are left dead.
+fn make_counter(function: &mut Function, prepared: &PreparedLoops, Chain { counter, links }: Chain) -> Var {
+    let (preheader, data) = (prepared.preheader(counter.of), &prepared.loops.all[counter.of]);
+    let mut emit = |model: &Inst, op: Op, args: &[Var]| {
+        let dest = function.new_version(model.dest.expect("a link has a result"));
+        function.blocks[preheader].body.push(Inst { dest: Some(dest), ty: model.ty.clone(), ..Inst::effect(op, args) });
+        dest
+    };
+    let (mut start, mut step, mut op) = (counter.start, counter.step, counter.op);
+    for (link, index) in &links {
+        let mut args = link.args.clone();
+        args[*index] = start;
+        start = emit(link, link.op, &args);
+        match (link.op, index) {
+            (Op::Mul, _) => step = emit(link, Op::Mul, &[step, link.args[1 - index]]),
+            (Op::Sub, 1) => op = if op == Op::Add { Op::Sub } else { Op::Add },
+            // There is no subtraction for pointers, so step by `0 - step`.
+            (Op::PtrAdd, _) if std::mem::replace(&mut op, Op::PtrAdd) == Op::Sub => {
+                let as_int = Inst { ty: Some(Type::Int), ..link.clone() };
+                let zero = emit(&as_int, Op::Sub, &[step, step]);
+                step = emit(&as_int, Op::Sub, &[zero, step]);
+            }
+            _ => {}
+        }
+    }
+    let ty = links.last().and_then(|(link, _)| link.ty.clone());
+    let (current, next) = (function.new_version(start), function.new_version(start));
+    let latch = data.latches[0];
+    function.blocks[latch].body.push(Inst { dest: Some(next), ty: ty.clone(), ..Inst::effect(op, &[current, step]) });
+    function.blocks[data.header].phis.push(Phi::new(current, ty, vec![(preheader, start), (latch, next)]));
+    current
+}

@@ -1,0 +1,32 @@
+//! Loop rotation: `while (c) body` becomes `if (c) do body while (c)`.
+//!
+//! The way into the loop gets its own copy of the test, and the original is left to follow the body. Each trip then
+//! ends in a branch rather than a jump and a branch. The first test often folds, and the body is sure to run once
+//! the loop is entered, which lets invariant code leave it.
+
+use crate::analysis::{Cfg, Dominators, Loops};
+use crate::ir::{Block, Function, Op};
+use crate::passes::control::restructure::{Duplicate, duplicate_blocks};
+
+/// The longest test worth copying.
+const MAX_COPIED: usize = 16;
+
+pub(crate) fn rotate_loops(function: &mut Function) -> usize {
+    let cfg = Cfg::of(function);
+    let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+    let mut requests = Vec::new();
+    for (id, data) in loops.all.iter() {
+        let tests = |block: Block| {
+            let block = &function.blocks[block];
+            block.exit.op == Op::Br && block.targets.iter().any(|&target| !loops.contains(id, target))
+        };
+        let is_own_test = |latch: Block| tests(latch) && loops.innermost(latch) == Some(id);
+        let is_rotated = data.latches.iter().all(|&latch| is_own_test(latch));
+        if tests(data.header) && !is_rotated && function.blocks[data.header].body.len() <= MAX_COPIED {
+            let entries = cfg.predecessors(data.header).iter().filter(|&&from| !loops.contains(id, from));
+            requests.push(Duplicate { block: data.header, predecessors: entries.copied().collect(), goes_to: None });
+        }
+    }
+    duplicate_blocks(function, &requests);
+    requests.len()
+}

@@ -1,0 +1,39 @@
+//! Simplifications that hold because a value is a multiple of a power of two.
+//!
+//! If 8 divides `x`, then `x / 8 * 8`, `x >> 3 << 3` and `x & -8` are all `x`. Value numbering then sees that the
+//! remainder `x - x / 8 * 8` is `x - x`. What comes out constant, such as `x & 7` or `x == 4`, is constant
+//! propagation's to fold, since the two share a solver.
+
+use crate::analysis::{Definitions, Propagation};
+use crate::ir::{Function, Op, Var};
+
+pub(crate) fn simplify(function: &mut Function) -> usize {
+    let facts = Propagation::of(function);
+    let definitions = Definitions::of(function);
+    let mut changes = 0;
+    for inst in function.insts_mut() {
+        let &[a, b] = inst.args.as_slice() else { continue };
+        let unchanged = |a, b| unchanged_operand(inst.op, a, b, &facts, &definitions);
+        if let Some(original) = unchanged(a, b).or_else(|| unchanged(b, a).filter(|_| inst.op.info().is_commutative)) {
+            inst.become_op(Op::Id, &[original]);
+            changes += 1;
+        }
+    }
+    changes
+}
+
+/// The `x` that `op value constant` is equal to, if it only clears low bits of `x` that are clear already.
+fn unchanged_operand(op: Op, value: Var, constant: Var, facts: &Propagation, definitions: &Definitions) -> Option<Var> {
+    let number = facts.fact(constant).int()?;
+    let undone = |op: Op| {
+        let [original, by] = definitions.made_by(op, value)?;
+        (facts.fact(by).int() == Some(number)).then_some(original)
+    };
+    let (original, bits_cleared) = match op {
+        Op::Mul if number.unsigned_abs().is_power_of_two() => (undone(Op::Div)?, number.trailing_zeros()),
+        Op::Shl => (undone(Op::Shr).or_else(|| undone(Op::LShr))?, number as u32 % i64::BITS),
+        Op::BitAnd => (value, i64::BITS - number.leading_ones()),
+        _ => return None,
+    };
+    (facts.fact(original).trailing_zeros() >= bits_cleared).then_some(original)
+}

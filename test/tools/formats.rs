@@ -229,3 +229,37 @@ fn an_error_with_no_position_quotes_the_whole_instruction() {
     let program = brilkit::Program::from_text("@main(n: int) { call @f n; } @f(n: int): int { ret n; }").unwrap();
     assert!(brilkit::llvm::emit(&program).unwrap_err().to_string().ends_with("(in @main at `call @f n;`)"));
 }
+
+fn printing(literal: &str, pos: &str) -> String {
+    let constant = format!(r#"{{"op": "const", "dest": "x", "type": "int", "value": {literal}, "pos": {pos}}}"#);
+    let print = format!(r#"{{"label": "l", "pos": {pos}}}, {{"op": "print", "args": ["x"], "pos": {pos}}}"#);
+    format!(r#"{{"functions": [{{"name": "main", "pos": {pos}, "instrs": [{constant}, {print}]}}]}}"#)
+}
+
+#[test]
+fn a_position_may_be_anything_and_passes_through() {
+    for pos in [r#"{"row": -1, "col": -1}"#, r#"{"row": 3}"#, r#"{"row": 1.5, "col": 1e99}"#, r#""a.c:3""#, "7"] {
+        let program = printing("1", pos);
+        assert_eq!(output_of("interp", program.clone()), "1\n");
+        let written: Value = serde_json::from_str(&output_of("dce", program.clone())).unwrap();
+        assert_eq!(written, serde_json::from_str::<Value>(&program).unwrap());
+    }
+}
+
+#[test]
+fn the_least_integer_is_read_as_javascript_spells_it_but_its_neighbour_is_not() {
+    let least = format!("{}\n", i64::MIN);
+    assert_eq!(output_of("interp", printing("-9223372036854776000", "null")), least);
+    assert_eq!(output_of("interp -t", "@main { x: int = const -9223372036854776000; print x; }"), least);
+    for beyond in ["-9223372036854775809", "-92233720368547760000", "9223372036854776000"] {
+        assert_refused("interp", &run("interp", printing(beyond, "null")), "out of range");
+    }
+}
+
+#[test]
+fn a_label_without_its_dot_is_explained() {
+    for rest in ["print x; }", "\n x: int = const 1; }", "}"] {
+        let output = run("bril2json", format!("@main {{ top: {rest}"));
+        assert_refused("bril2json", &output, "if `top` is a label, it needs a dot: `.top:`");
+    }
+}

@@ -8,6 +8,7 @@ mod imports;
 mod input;
 mod manuals;
 mod output;
+mod output_file;
 pub mod testing;
 
 use std::ffi::OsString;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 pub use failure::Failure;
 pub use input::{Format, ProgramInput, Source};
 pub use output::{note, write_stdout};
+pub use output_file::OutputFile;
 
 use crate::analysis::Findings;
 use crate::syntax::{Error, Program};

@@ -17,7 +17,10 @@ use super::{
 impl Program {
     /// Reads a program from JSON.
     pub fn from_json(json: &str) -> Result<Self, Error> {
-        serde_json::from_str(json).map_err(|error| locate(&error, json))
+        serde_json::from_str(json).or_else(|error| match respell_least_int(json) {
+            Some(respelled) => serde_json::from_str(&respelled).map_err(|error| locate(&error, json)),
+            None => Err(locate(&error, json)),
+        })
     }
 
     /// Writes the program as indented JSON with a final newline. Give it a buffered writer.
@@ -33,6 +36,25 @@ impl Program {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a program with finite literals is valid JSON") + "\n"
     }
+}
+
+/// JavaScript holds the least integer exactly, but writes only as many digits as it takes to tell floats apart.
+pub(super) const LEAST_INT_IN_JAVASCRIPT: &str = "-9223372036854776000";
+
+/// The JSON with that spelling of a value corrected, if it has it. This is done on the text, because once parsed it is
+/// the same float as the least integer minus one, which is a fold that did not wrap and must be refused.
+fn respell_least_int(json: &str) -> Option<String> {
+    let is_value = |&start: &usize| {
+        let key = json[..start].trim_end().strip_suffix(':').map(str::trim_end);
+        let rest = json[start + LEAST_INT_IN_JAVASCRIPT.len()..].trim_start();
+        key.is_some_and(|key| key.ends_with("\"value\"")) && rest.starts_with([',', '}'])
+    };
+    let mut respelled = None;
+    for start in json.match_indices(LEAST_INT_IN_JAVASCRIPT).map(|(start, _)| start).filter(is_value) {
+        let digits = start..start + LEAST_INT_IN_JAVASCRIPT.len();
+        respelled.get_or_insert_with(|| json.to_string()).replace_range(digits, &i64::MIN.to_string());
+    }
+    respelled
 }
 
 /// serde_json counts columns in bytes, and appends the place to its message.
@@ -54,6 +76,45 @@ pub(super) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list
     Option::deserialize(list).map(Option::unwrap_or_default)
 }
 
+/// Bril lets `pos` be anything. What is not a row and a column passes through like any unknown key.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum AnyPosition {
+    RowAndColumn(Position),
+    Other(Value),
+}
+
+fn position_or_extra(pos: Option<AnyPosition>, extra: &mut Extra) -> Option<Position> {
+    match pos? {
+        AnyPosition::RowAndColumn(position) => Some(position),
+        AnyPosition::Other(json) => {
+            extra.insert("pos".into(), json);
+            None
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a function")]
+struct FunctionKeys {
+    name: Name,
+    args: Option<Vec<Parameter>>,
+    #[serde(rename = "type")]
+    return_type: Option<Type>,
+    instrs: Vec<Code>,
+    pos: Option<AnyPosition>,
+    #[serde(flatten)]
+    extra: Extra,
+}
+
+impl<'de> Deserialize<'de> for Function {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let FunctionKeys { name, args, return_type, instrs, pos, mut extra } = FunctionKeys::deserialize(deserializer)?;
+        let pos = position_or_extra(pos, &mut extra);
+        Ok(Self { name, args: args.unwrap_or_default(), return_type, instrs, pos, extra })
+    }
+}
+
 /// A label and an instruction differ only in which keys they have.
 #[derive(Deserialize)]
 #[serde(expecting = "a label or an instruction")]
@@ -67,7 +128,7 @@ struct CodeKeys {
     funcs: Option<Vec<Name>>,
     labels: Option<Vec<Name>>,
     value: Option<Literal>,
-    pos: Option<Position>,
+    pos: Option<AnyPosition>,
     #[serde(flatten)]
     extra: Extra,
 }
@@ -76,6 +137,7 @@ impl<'de> Deserialize<'de> for Code {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let CodeKeys { label, op, dest, ty, args, funcs, labels, value, pos, mut extra } =
             CodeKeys::deserialize(deserializer)?;
+        let pos = position_or_extra(pos, &mut extra);
         let Some(op) = op else {
             let name = label.ok_or_else(|| D::Error::custom("missing key `op` or `label`"))?;
             return Ok(Self::Label(Label { name, pos, extra }));

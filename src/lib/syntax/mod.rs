@@ -10,6 +10,7 @@ mod name;
 mod parser;
 mod printer;
 mod program;
+pub(crate) mod suggestion;
 mod types;
 
 pub use error::Error;

@@ -12,6 +12,7 @@
 use logos::{Lexer, Logos};
 use serde_json::{Value, json};
 
+use super::json::LEAST_INT_IN_JAVASCRIPT;
 use super::lexer::{ESCAPES, Token};
 use super::types::{MAX_DEPTH, too_deep};
 use super::{
@@ -143,12 +144,11 @@ impl Parser<'_> {
     }
 
     fn instruction(&mut self) -> Result<Instruction, Error> {
-        let pos = Some(self.position());
+        let (pos, start) = (Some(self.position()), self.lexer.span().start);
         let op = self.name("an instruction, a label or `}`")?;
         let mut instruction = Instruction { op, pos, ..Instruction::default() };
         if matches!(self.token, Token::Punctuation(b':' | b'=')) {
-            instruction.ty = self.annotation()?;
-            self.expect(b'=')?;
+            instruction.ty = self.destination_type(&instruction.op, start)?;
             instruction.dest = Some(std::mem::replace(&mut instruction.op, self.name("an opcode")?));
         }
         if instruction.op == "const" && instruction.dest.is_some() {
@@ -158,6 +158,16 @@ impl Parser<'_> {
         }
         self.expect(b';')?;
         Ok(instruction)
+    }
+
+    /// What follows a destination, up to its `=`. A label without its dot starts the same way, and ends up here.
+    fn destination_type(&mut self, name: &str, start: usize) -> Result<Option<Type>, Error> {
+        let ty = self.annotation();
+        let may_be_label = matches!(ty, Ok(Some(Type::Custom(_)))) || self.token == Token::Punctuation(b'}');
+        ty.and_then(|ty| self.expect(b'=').map(|()| ty)).map_err(|error| {
+            let hint = format!("{}; if `{name}` is a label, it needs a dot: `.{name}:`", error.message());
+            if may_be_label { self.error_at(start, hint) } else { error }
+        })
     }
 
     fn operands(&mut self, instruction: &mut Instruction) -> Result<(), Error> {
@@ -186,6 +196,7 @@ impl Parser<'_> {
             (Token::Integer, _) if instruction.ty == Some(Type::Float) => {
                 text.parse().ok().map(Literal::Int).or_else(float)
             }
+            (Token::Integer, LEAST_INT_IN_JAVASCRIPT) => Some(Literal::Int(i64::MIN)),
             (Token::Integer, _) => text.parse().ok().map(Literal::Int),
             (Token::Float, _) => float(),
             (Token::Character, _) => Some(Literal::Char(unescape(&text[1..text.len() - 1]))),

@@ -58,23 +58,19 @@ impl ImportedFunction {
 }
 
 /// A function definition.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(expecting = "a function")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     /// The name, without `@`.
     pub name: Name,
     /// The parameters.
-    #[serde(default, deserialize_with = "null_as_empty")]
     pub args: Vec<Parameter>,
     /// The type of the result, if there is one.
-    #[serde(rename = "type")]
     pub return_type: Option<Type>,
     /// The labels and instructions.
     pub instrs: Vec<Code>,
     /// Where the function starts in its source text.
     pub pos: Option<Position>,
     /// Any other keys.
-    #[serde(flatten)]
     pub extra: Extra,
 }
 
@@ -96,12 +92,12 @@ impl Function {
     }
 
     pub(crate) fn clear_positions(&mut self) {
-        self.pos = None;
-        for code in &mut self.instrs {
-            match code {
-                Code::Label(label) => label.pos = None,
-                Code::Instruction(instruction) => instruction.pos = None,
-            }
+        let lines = self.instrs.iter_mut().map(|code| match code {
+            Code::Label(Label { pos, extra, .. }) | Code::Instruction(Instruction { pos, extra, .. }) => (pos, extra),
+        });
+        for (pos, extra) in lines.chain([(&mut self.pos, &mut self.extra)]) {
+            *pos = None;
+            extra.remove("pos");
         }
     }
 }

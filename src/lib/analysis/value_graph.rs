@@ -14,10 +14,10 @@ use super::{Cfg, Dominators, Groups, Nearest, NearestDefinitions, Point};
 use crate::ir::{Block, ENTRY, Function, Inst, Op, Var};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "value");
+pub struct SsaValue(u32);
+entity_impl!(SsaValue, "value");
 
-impl Value {
+impl SsaValue {
     /// What a variable holds before its first assignment.
     pub const UNASSIGNED: Self = Self(0);
 }
@@ -39,9 +39,9 @@ pub enum Source {
 pub struct ValueGraph {
     /// Each value's source, and where its inputs start. They end where the next value's start.
     values: Vec<(Source, u32)>,
-    inputs: Vec<Value>,
+    inputs: Vec<SsaValue>,
     /// The values of each block's first phi and first instruction.
-    firsts: SecondaryMap<Block, (Value, Value)>,
+    firsts: SecondaryMap<Block, (SsaValue, SsaValue)>,
 }
 
 impl ValueGraph {
@@ -55,34 +55,34 @@ impl ValueGraph {
         Self::build(function, cfg, dominators, true)
     }
 
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
-        (0..self.values.len()).map(Value::new)
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = SsaValue> + use<> {
+        (0..self.values.len()).map(SsaValue::new)
     }
 
-    pub fn source(&self, value: Value) -> Source {
+    pub fn source(&self, value: SsaValue) -> Source {
         self.values[value.index()].0
     }
 
-    pub fn inputs(&self, value: Value) -> &[Value] {
+    pub fn inputs(&self, value: SsaValue) -> &[SsaValue] {
         let end = self.values.get(value.index() + 1).map_or(self.inputs.len(), |next| next.1 as usize);
         &self.inputs[self.values[value.index()].1 as usize..end]
     }
 
-    pub fn param(&self, index: usize) -> Value {
-        Value::new(1 + index)
+    pub fn param(&self, index: usize) -> SsaValue {
+        SsaValue::new(1 + index)
     }
 
-    pub fn phi(&self, block: Block, index: usize) -> Value {
-        Value::new(self.firsts[block].0.index() + index)
+    pub fn phi(&self, block: Block, index: usize) -> SsaValue {
+        SsaValue::new(self.firsts[block].0.index() + index)
     }
 
     /// `index` counts through the body and then the exit.
-    pub fn inst(&self, block: Block, index: usize) -> Value {
-        Value::new(self.firsts[block].1.index() + index)
+    pub fn inst(&self, block: Block, index: usize) -> SsaValue {
+        SsaValue::new(self.firsts[block].1.index() + index)
     }
 
     /// The instruction that `value` stands for, if it is one.
-    pub fn instruction<'f>(&self, value: Value, function: &'f Function) -> Option<&'f Inst> {
+    pub fn instruction<'f>(&self, value: SsaValue, function: &'f Function) -> Option<&'f Inst> {
         match self.source(value) {
             Source::Inst(block, index) => Some(function.blocks[block].inst(index as usize)),
             _ => None,
@@ -90,13 +90,13 @@ impl ValueGraph {
     }
 
     /// The roots, and every value that they take as an input, directly or not.
-    pub fn needed_by(&self, roots: impl IntoIterator<Item = Value>) -> EntitySet<Value> {
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = SsaValue>) -> EntitySet<SsaValue> {
         closure(roots, |value| self.inputs(value))
     }
 
     /// The values that on some path are no value at all, so that even a copy fails to read them.
-    pub fn may_be_unassigned(&self, function: &Function, cfg: &Cfg) -> EntitySet<Value> {
-        let lacks_an_input = |&value: &Value| match self.source(value) {
+    pub fn may_be_unassigned(&self, function: &Function, cfg: &Cfg) -> EntitySet<SsaValue> {
+        let lacks_an_input = |&value: &SsaValue| match self.source(value) {
             Source::Phi(block, index) => {
                 let inputs = &function.blocks[block].phis[index as usize].inputs;
                 inputs.iter().filter(|(from, _)| cfg.is_reachable(*from)).count() < cfg.predecessors(block).len()
@@ -107,27 +107,33 @@ impl ValueGraph {
     }
 
     /// The values that on some path come from `undef`, which only a copy may read.
-    pub fn may_hold_undef(&self, function: &Function) -> EntitySet<Value> {
-        let is_undef = |&value: &Value| self.instruction(value, function).is_some_and(|inst| inst.op == Op::Undef);
+    pub fn may_hold_undef(&self, function: &Function) -> EntitySet<SsaValue> {
+        let is_undef = |&value: &SsaValue| self.instruction(value, function).is_some_and(|inst| inst.op == Op::Undef);
         self.spread(self.values().filter(is_undef), function, &[Op::Id, Op::Set, Op::Get])
     }
 
     /// The seeds, and whatever they can reach through merges, phis and the given operations.
-    fn spread(&self, seeds: impl Iterator<Item = Value>, function: &Function, through: &[Op]) -> EntitySet<Value> {
-        let carries = |&value: &Value| self.instruction(value, function).is_none_or(|inst| through.contains(&inst.op));
-        let edges = |user: Value| self.inputs(user).iter().map(move |&input| (input, user));
-        let users: Groups<Value, Value> = self.values().filter(carries).flat_map(edges).collect();
+    fn spread(
+        &self,
+        seeds: impl Iterator<Item = SsaValue>,
+        function: &Function,
+        through: &[Op],
+    ) -> EntitySet<SsaValue> {
+        let carries =
+            |&value: &SsaValue| self.instruction(value, function).is_none_or(|inst| through.contains(&inst.op));
+        let edges = |user: SsaValue| self.inputs(user).iter().map(move |&input| (input, user));
+        let users: Groups<SsaValue, SsaValue> = self.values().filter(carries).flat_map(edges).collect();
         closure(seeds, |value| &users[value])
     }
 
-    fn next_value(&self) -> Value {
-        Value::new(self.values.len())
+    fn next_value(&self) -> SsaValue {
+        SsaValue::new(self.values.len())
     }
 
-    fn push(&mut self, source: Source, input_count: usize) -> Value {
+    fn push(&mut self, source: Source, input_count: usize) -> SsaValue {
         let value = self.next_value();
         self.values.push((source, self.inputs.len() as u32));
-        self.inputs.resize(self.inputs.len() + input_count, Value::UNASSIGNED);
+        self.inputs.resize(self.inputs.len() + input_count, SsaValue::UNASSIGNED);
         value
     }
 
@@ -184,7 +190,10 @@ impl ValueGraph {
     }
 }
 
-fn closure<'a>(roots: impl IntoIterator<Item = Value>, next: impl Fn(Value) -> &'a [Value]) -> EntitySet<Value> {
+fn closure<'a>(
+    roots: impl IntoIterator<Item = SsaValue>,
+    next: impl Fn(SsaValue) -> &'a [SsaValue],
+) -> EntitySet<SsaValue> {
     let mut reached = EntitySet::new();
     let mut pending = Vec::from_iter(roots);
     while let Some(value) = pending.pop() {
@@ -210,7 +219,7 @@ impl Location {
     }
 }
 
-type Assignment = (Point, Value);
+type Assignment = (Point, SsaValue);
 
 /// Where a read happens, and its index in the graph's inputs.
 type Read = (Point, u32);
@@ -223,7 +232,7 @@ struct Linker<'a> {
     /// Made when first needed; a function already in SSA never needs it.
     nearest: Option<NearestDefinitions<'a>>,
     /// The merges of the current variable.
-    merges: SecondaryMap<Block, Option<Value>>,
+    merges: SecondaryMap<Block, Option<SsaValue>>,
 }
 
 impl Linker<'_> {
@@ -276,7 +285,7 @@ impl Linker<'_> {
                 Nearest::Join(join) => merge_at(join, graph, &mut pending),
                 Nearest::Outside => {
                     answered = false;
-                    Value::UNASSIGNED
+                    SsaValue::UNASSIGNED
                 }
             };
         }

@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
             return self.phi(block, index, instruction);
         }
         let inst = self.inst(index, op, instruction);
-        let carries_on = !matches!(inst.op, Op::Jmp | Op::Br | Op::Ret);
+        let carries_on = !inst.op.info().is_terminator;
         if carries_on && instruction.labels.is_empty() {
             let body = &mut self.function.blocks[block].body;
             // Most blocks are tiny, and a vector's first step is to four.

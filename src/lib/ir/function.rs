@@ -22,7 +22,13 @@ pub struct FuncId(u32);
 entity_impl!(FuncId, "function");
 
 /// The block where a function starts.
-pub const ENTRY: Block = Block(0);
+pub const ENTRY: Block = Block::numbered(0);
+
+impl Block {
+    pub const fn numbered(number: u32) -> Self {
+        Self(number)
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {

@@ -5,12 +5,8 @@
 //! label and running off the end of a function are exits of their own that cost nothing, so that reading a program
 //! and writing it back never changes its instruction count.
 //!
-//! What holds of every function:
-//! - The entry block is the first, has no phis, and is no block's target.
-//! - Every instruction has the operands, targets and destination that its operation asks for. Types may be missing
-//!   or wrong, and variables may be undefined.
-//! - A phi has at most one input for each predecessor, and none for any other block.
-//! - Names are hints: a pass may reuse one freely, and writing makes them unique.
+//! Names are hints: a pass may reuse one freely, and writing makes them unique. What else holds of every function
+//! is listed, and checked, in `analysis/verifier.rs`.
 
 mod edges;
 mod evaluate;

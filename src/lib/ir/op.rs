@@ -1,4 +1,8 @@
-//! The table of operations: one row gives an operation's name, types, effects and whether it can fail.
+//! The table of operations: one row gives an operation's name, its types, what it reads and writes besides variables,
+//! and whether it can fail.
+//!
+//! Passes ask the table, and keep no list of opcodes of their own. So once a new row is filled in truthfully, dead
+//! code elimination, code motion and value numbering all treat the operation rightly.
 
 use crate::syntax::{Instruction, Type};
 
@@ -47,8 +51,20 @@ pub struct OpInfo {
     /// `None` for an operation with no result, and for `call`, whose callee decides.
     pub result: Option<Slot>,
     pub labels: usize,
-    /// It prints, changes the heap or moves control, so it matters even if its result does not.
+    /// Its result depends on what the heap holds, so the same operands may give another one later.
+    pub reads_memory: bool,
+    /// It can change what a `load` through some existing pointer does, by storing or by freeing.
+    pub writes_memory: bool,
+    /// It can make or free a region.
+    pub changes_regions: bool,
+    /// It can write to standard output, or choose the exit status.
+    pub writes_output: bool,
+    /// It bears on which instruction runs next, other than by failing.
+    pub moves_control: bool,
+    /// Any of the four above: it matters even if its result does not.
     pub has_effect: bool,
+    /// Control never reaches the instruction after it in the text, so it ends its block.
+    pub is_terminator: bool,
     /// It can end a well-typed run with an error.
     pub can_fail: bool,
     pub is_commutative: bool,
@@ -56,17 +72,25 @@ pub struct OpInfo {
     pub is_extension: bool,
 }
 
+/// The row of an operation that has a result. Until a modifier says otherwise, it does nothing else.
 const fn value(name: &'static str, operands: &'static [Slot], result: Slot) -> OpInfo {
-    OpInfo { result: Some(result), has_effect: false, ..effect(name, operands) }
+    OpInfo { result: Some(result), ..effect(name, operands) }
 }
 
+/// The row of an operation that has no result. Modifiers say what it does instead.
 const fn effect(name: &'static str, operands: &'static [Slot]) -> OpInfo {
     OpInfo {
         name,
         operands: Some(operands),
         result: None,
         labels: 0,
-        has_effect: true,
+        reads_memory: false,
+        writes_memory: false,
+        changes_regions: false,
+        writes_output: false,
+        moves_control: false,
+        has_effect: false,
+        is_terminator: false,
         can_fail: false,
         is_commutative: false,
         is_extension: false,
@@ -79,11 +103,35 @@ impl OpInfo {
     }
 
     const fn labels(self, labels: usize) -> Self {
-        Self { labels, ..self }
+        Self { labels, ..self.moves_control() }
     }
 
-    const fn has_effect(self, has_effect: bool) -> Self {
-        Self { has_effect, ..self }
+    const fn reads_memory(self) -> Self {
+        Self { reads_memory: true, ..self }
+    }
+
+    const fn writes_memory(self) -> Self {
+        Self { writes_memory: true, has_effect: true, ..self }
+    }
+
+    const fn changes_regions(self) -> Self {
+        Self { changes_regions: true, has_effect: true, ..self }
+    }
+
+    const fn writes_output(self) -> Self {
+        Self { writes_output: true, has_effect: true, ..self }
+    }
+
+    const fn moves_control(self) -> Self {
+        Self { moves_control: true, has_effect: true, ..self }
+    }
+
+    const fn terminator(self) -> Self {
+        Self { is_terminator: true, ..self.moves_control() }
+    }
+
+    const fn may_do_anything(self) -> Self {
+        self.reads_memory().writes_memory().changes_regions().writes_output().moves_control().fallible()
     }
 
     const fn fallible(self) -> Self {
@@ -116,6 +164,9 @@ macro_rules! operations {
         }
 
         impl Op {
+            /// Every operation that has an opcode, in the order of the table.
+            pub const ALL: &[Self] = &[$(Self::$op),*];
+
             /// The operation with this opcode.
             pub fn named(name: &str) -> Option<Self> {
                 match name {
@@ -128,9 +179,9 @@ macro_rules! operations {
                 use Slot::*;
                 match self {
                     $(Self::$op => const { &$kind($name, $($types),*)$(.$modifier($($setting)?))* },)*
-                    Self::Unknown => const { &effect("an unknown operation", &[]).variadic().fallible() },
-                    Self::Fallthrough => const { &effect("fall-through", &[]) },
-                    Self::End => const { &effect("the end of the function", &[]) },
+                    Self::Unknown => const { &effect("an unknown operation", &[]).variadic().may_do_anything() },
+                    Self::Fallthrough => const { &effect("fall-through", &[]).terminator() },
+                    Self::End => const { &effect("the end of the function", &[]).terminator() },
                 }
             }
         }
@@ -140,8 +191,8 @@ macro_rules! operations {
 operations! {
     Const = value("const", &[], T);
     Id = value("id", &[T], T);
-    Nop = effect("nop", &[]).has_effect(false);
-    Print = effect("print", &[]).variadic();
+    Nop = effect("nop", &[]);
+    Print = effect("print", &[]).variadic().writes_output();
 
     Add = value("add", &[Int, Int], Int).commutative();
     Sub = value("sub", &[Int, Int], Int);
@@ -156,15 +207,15 @@ operations! {
     And = value("and", &[Bool, Bool], Bool).commutative();
     Or = value("or", &[Bool, Bool], Bool).commutative();
 
-    Jmp = effect("jmp", &[]).labels(1);
-    Br = effect("br", &[Bool]).labels(2);
-    Call = effect("call", &[]).variadic().fallible();
-    Ret = effect("ret", &[]).variadic();
+    Jmp = effect("jmp", &[]).labels(1).terminator();
+    Br = effect("br", &[Bool]).labels(2).terminator();
+    Call = effect("call", &[]).variadic().may_do_anything();
+    Ret = effect("ret", &[]).variadic().terminator();
 
-    Alloc = value("alloc", &[Int], PtrT).has_effect(true).fallible();
-    Free = effect("free", &[PtrT]).fallible();
-    Store = effect("store", &[PtrT, T]).fallible();
-    Load = value("load", &[PtrT], T).fallible();
+    Alloc = value("alloc", &[Int], PtrT).changes_regions().fallible();
+    Free = effect("free", &[PtrT]).writes_memory().changes_regions().fallible();
+    Store = effect("store", &[PtrT, T]).writes_memory().fallible();
+    Load = value("load", &[PtrT], T).reads_memory().fallible();
     PtrAdd = value("ptradd", &[PtrT, Int], PtrT);
 
     FAdd = value("fadd", &[Float, Float], Float).commutative();
@@ -188,13 +239,13 @@ operations! {
     IntToChar = value("int2char", &[Int], Char).fallible();
 
     Phi = value("phi", &[], T).variadic();
-    Set = effect("set", &[T, T]).has_effect(false);
+    Set = effect("set", &[T, T]);
     Get = value("get", &[], T);
     Undef = value("undef", &[], T);
 
-    Speculate = effect("speculate", &[]);
+    Speculate = effect("speculate", &[]).moves_control();
     Guard = effect("guard", &[Bool]).labels(1).fallible();
-    Commit = effect("commit", &[]).fallible();
+    Commit = effect("commit", &[]).moves_control().fallible();
 
     Shl = value("shl", &[Int, Int], Int).extension();
     Shr = value("shr", &[Int, Int], Int).extension();
@@ -212,8 +263,8 @@ operations! {
     Select = value("select", &[Bool, T, T], T).extension();
     IntToFloat = value("int2float", &[Int], Float).extension();
     FloatToInt = value("float2int", &[Float], Int).extension();
-    PutByte = effect("putbyte", &[Int]).extension();
-    Exit = effect("exit", &[Int]).extension();
+    PutByte = effect("putbyte", &[Int]).writes_output().extension();
+    Exit = effect("exit", &[Int]).writes_output().moves_control().extension();
 }
 
 impl Op {
@@ -224,6 +275,13 @@ impl Op {
     /// Whether it can be skipped when nothing reads its result, and run where it would not have been.
     pub fn is_pure(self) -> bool {
         !self.info().has_effect && !self.info().can_fail
+    }
+
+    /// Whether its result, if any, is a function of its operands, and all that it does besides is perhaps to fail.
+    /// Running it a second time on the same operands is then redundant.
+    pub fn is_repeatable(self) -> bool {
+        // These three take their value from somewhere other than their operands.
+        !self.info().has_effect && !self.info().reads_memory && !matches!(self, Self::Phi | Self::Get | Self::Undef)
     }
 
     /// Every way in which `instruction` has the wrong shape for this operation, types aside.

@@ -18,7 +18,7 @@ pub(crate) mod ssa;
 pub use pipeline::{Pass, Step, run_passes};
 pub use ssa::{Form, Placement};
 
-use crate::analysis::{Signatures, signatures};
+use crate::analysis::{Invariants, Signatures, signatures, verify_module};
 use crate::ir::{Function, Module};
 use crate::syntax::{Error, Program};
 
@@ -59,5 +59,6 @@ fn each_function(
     drop(program);
     let signatures = signatures(&module);
     module.functions.values_mut().try_for_each(|function| pass(function, &signatures))?;
+    debug_assert_eq!(verify_module(&module, Invariants::Basic).map_err(|error| error.to_string()), Ok(()));
     Ok(module.into_program())
 }

@@ -8,7 +8,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, Dominators, Source, Value, ValueGraph};
+use crate::analysis::{Cfg, Dominators, Source, SsaValue, ValueGraph};
 use crate::ir::{Constant, Function, Inst, Op, Var, character};
 
 /// Says how many instructions it deleted from the reachable blocks.
@@ -55,7 +55,7 @@ pub(crate) fn constant_values(
     function: &Function,
     graph: &ValueGraph,
     dominators: &Dominators,
-) -> SecondaryMap<Value, Option<Constant>> {
+) -> SecondaryMap<SsaValue, Option<Constant>> {
     let mut constants = SecondaryMap::new();
     for &block in dominators.preorder() {
         for (index, inst) in function.blocks[block].insts().enumerate() {
@@ -68,10 +68,10 @@ pub(crate) fn constant_values(
 
 /// A read that no assignment reaches may be on a path that never runs. A type checker still wants its variable to be
 /// assigned somewhere, so one assignment stays.
-fn needed_by_value(function: &Function, graph: &ValueGraph, mut roots: Vec<Value>) -> EntitySet<Value> {
+fn needed_by_value(function: &Function, graph: &ValueGraph, mut roots: Vec<SsaValue>) -> EntitySet<SsaValue> {
     loop {
         let needed = graph.needed_by(roots.iter().copied());
-        if !needed.contains(Value::UNASSIGNED) {
+        if !needed.contains(SsaValue::UNASSIGNED) {
             return needed;
         }
         let mut lacking = EntitySet::new();
@@ -88,7 +88,7 @@ fn needed_by_value(function: &Function, graph: &ValueGraph, mut roots: Vec<Value
 }
 
 /// What the phi or instruction `value` assigns, and what it reads.
-fn variables_of(function: &Function, graph: &ValueGraph, value: Value) -> (Option<Var>, SmallVec<[Var; 4]>) {
+fn variables_of(function: &Function, graph: &ValueGraph, value: SsaValue) -> (Option<Var>, SmallVec<[Var; 4]>) {
     if let Source::Phi(block, index) = graph.source(value) {
         let phi = &function.blocks[block].phis[index as usize];
         return (Some(phi.dest), phi.inputs.iter().map(|(_, var)| *var).collect());
@@ -98,8 +98,8 @@ fn variables_of(function: &Function, graph: &ValueGraph, value: Value) -> (Optio
 
 /// A failed guard brings back values that the graph takes to be overwritten. So under speculation, to need a
 /// variable is to need every assignment to it.
-fn needed_by_name(function: &Function, graph: &ValueGraph) -> EntitySet<Value> {
-    let mut assignments = SecondaryMap::<Var, Vec<Value>>::new();
+fn needed_by_name(function: &Function, graph: &ValueGraph) -> EntitySet<SsaValue> {
+    let mut assignments = SecondaryMap::<Var, Vec<SsaValue>>::new();
     let mut pending = Vec::new();
     for value in graph.values() {
         let inst = graph.instruction(value, function);

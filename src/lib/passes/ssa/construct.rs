@@ -16,7 +16,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use indexmap::IndexMap;
 
 use super::{Placement, placeholders, speculation};
-use crate::analysis::{Cfg, Dominators, Groups, Signatures, Source, Value, ValueGraph, VarTypes, infer_types};
+use crate::analysis::{
+    Cfg, Dominators, Groups, Invariants, Signatures, Source, SsaValue, ValueGraph, VarTypes, infer_types, verify,
+};
 use crate::ir::{Block, ENTRY, Function, Inst, Op, Phi, Var};
 use crate::syntax::{Error, Type};
 
@@ -31,7 +33,9 @@ pub(crate) fn construct(
     function.remove_unreachable_blocks();
     let saves = speculation::rewrite(function)?;
     let types = VarTypes::of(function, signatures).or(declared);
-    Ok(rename(function, placement, saves, &types, |function| infer_types(function, signatures)))
+    let stand_ins = rename(function, placement, saves, &types, |function| infer_types(function, signatures));
+    debug_assert_eq!(verify(function, Invariants::StrictSsa), Ok(()), "in @{}", function.name);
+    Ok(stand_ins)
 }
 
 /// Restores strict SSA after a pass has copied code, so that some variables are assigned twice.
@@ -77,7 +81,7 @@ struct Renamer<'a> {
     /// The variables that hold a value during speculation. Copies to and from them are folded too.
     saves: EntitySet<Var>,
     /// The variable that holds each value, or `None` if the value is undefined.
-    names: SecondaryMap<Value, Option<Var>>,
+    names: SecondaryMap<SsaValue, Option<Var>>,
 }
 
 impl Renamer<'_> {
@@ -90,8 +94,8 @@ impl Renamer<'_> {
     }
 
     /// A merge that only a folded copy reads may have no reader left. A `get` keeps its merge, as a phi stays a phi.
-    fn merges_to_keep(&self, function: &Function, placement: Placement) -> Groups<Block, (Value, Var)> {
-        let stays = |&value: &Value| match self.graph.instruction(value, function) {
+    fn merges_to_keep(&self, function: &Function, placement: Placement) -> Groups<Block, (SsaValue, Var)> {
+        let stays = |&value: &SsaValue| match self.graph.instruction(value, function) {
             Some(inst) => inst.op == Op::Get || !self.is_folded(inst),
             None => placement == Placement::Minimal || matches!(self.graph.source(value), Source::Phi(..)),
         };
@@ -104,9 +108,9 @@ impl Renamer<'_> {
     }
 
     /// The first assignment in the text keeps its variable, and each later one gets a new version.
-    fn name_values(&mut self, function: &mut Function, merges: &Groups<Block, (Value, Var)>) {
+    fn name_values(&mut self, function: &mut Function, merges: &Groups<Block, (SsaValue, Var)>) {
         let graph = self.graph;
-        let mut assignments: Vec<(Value, Var)> =
+        let mut assignments: Vec<(SsaValue, Var)> =
             function.params.iter().enumerate().map(|(index, param)| (graph.param(index), param.var)).collect();
         for (block, data) in function.blocks.iter() {
             assignments.extend(&merges[block]);
@@ -139,11 +143,11 @@ impl Renamer<'_> {
         &self,
         function: &mut Function,
         block: Block,
-        merges: &[(Value, Var)],
+        merges: &[(SsaValue, Var)],
         types: &VarTypes,
         undefined: Var,
     ) {
-        let name = |value: Value| self.names[value].unwrap_or(undefined);
+        let name = |value: SsaValue| self.names[value].unwrap_or(undefined);
         let predecessors = self.cfg.predecessors(block);
         let phis = &mut function.blocks[block].phis;
         for (index, phi) in phis.iter_mut().enumerate() {
@@ -156,7 +160,7 @@ impl Renamer<'_> {
                 phi.inputs.extend(missing.map(|&from| (from, undefined)));
             }
         }
-        let new_phi = |&(value, var): &(Value, Var)| {
+        let new_phi = |&(value, var): &(SsaValue, Var)| {
             let inputs = predecessors.iter().zip(self.graph.inputs(value)).map(|(&from, &input)| (from, name(input)));
             // A variable with two types may have just one here, which inference will find.
             Phi::new(name(value), types.get(var).filter(|ty| **ty != Type::Any).cloned(), inputs.collect())

@@ -71,12 +71,26 @@ impl Trial {
 
     /// Pipes the program through a user's pass, and gives the result with its instruction count if it is right.
     pub(super) fn judge_pass(&self, pass: &Shell) -> Result<(Program, Option<u64>), Rejection> {
-        let Finished { status, stdout, stderr } = self.run_command(pass, self.case.program.to_json())?;
+        let (program, _) = pass.transform(&self.case)?;
+        let count = self.judge_program(&program, false)?;
+        Ok((program, count))
+    }
+
+    pub(super) fn run_command(&self, shell: &Shell, input: String) -> Result<Finished, Rejection> {
+        shell.finish(&self.case, input)
+    }
+}
+
+impl Shell {
+    /// Pipes the program through a pass, and gives what it wrote: a program, and its standard error.
+    pub fn transform(&self, case: &Case) -> Result<(Program, String), Rejection> {
+        let Finished { status, stdout, stderr } = self.finish(case, case.program.to_json())?;
         if !status.success() {
             // Most languages end with the kind of error: `KeyError: 'x'`.
             let last_word = stderr.lines().last().and_then(|line| line.split([':', ' ']).next()).unwrap_or("");
             let fault = Fault::new(FaultKind::Crash, format!("the pass ended with {status}{}", excerpt(&stderr)));
-            return Err(Fault { signature: format!("{status} {last_word}"), ..fault }.into());
+            let could_not_start = matches!(status.code(), Some(126 | 127));
+            return Err(Fault { signature: format!("{status} {last_word}"), could_not_start, ..fault }.into());
         }
         let text = String::from_utf8_lossy(&stdout);
         let program = Program::from_json(&text).map_err(|error| {
@@ -85,16 +99,14 @@ impl Trial {
                 if start.is_empty() { "it wrote nothing".into() } else { format!("{error}; it starts {start:?}") };
             Fault::new(FaultKind::InvalidJson, format!("{problem}{}", excerpt(&stderr)))
         })?;
-        let count = self.judge_program(&program, false)?;
-        Ok((program, count))
+        Ok((program, stderr))
     }
 
-    pub(super) fn run_command(&self, shell: &Shell, input: String) -> Result<Finished, Rejection> {
-        shell.run(&self.case, input).map_err(|unfinished| match unfinished {
+    fn finish(&self, case: &Case, input: String) -> Result<Finished, Rejection> {
+        self.run(case, input).map_err(|unfinished| match unfinished {
             Unfinished::Stopped => Rejection::Skipped,
             Unfinished::TimedOut => {
-                Fault::new(FaultKind::Timeout, format!("the command was still running after {:?}", shell.timeout))
-                    .into()
+                Fault::new(FaultKind::Timeout, format!("the command was still running after {:?}", self.timeout)).into()
             }
             Unfinished::Broken(error) => Fault::new(FaultKind::Crash, format!("cannot run `sh`: {error}")).into(),
         })
@@ -218,11 +230,17 @@ pub struct Fault {
     pub(super) actual: Option<Box<Run>>,
     /// Tells apart crashes that have different causes.
     signature: String,
+    could_not_start: bool,
 }
 
 impl Fault {
     pub(super) fn new(kind: FaultKind, detail: impl fmt::Display) -> Self {
-        Self { kind, detail: detail.to_string(), actual: None, signature: String::new() }
+        Self { kind, detail: detail.to_string(), actual: None, signature: String::new(), could_not_start: false }
+    }
+
+    /// Whether the command never ran, which says nothing of the program or of the pass.
+    pub fn could_not_start(&self) -> bool {
+        self.could_not_start
     }
 
     pub(super) fn shown_by(self, actual: Run) -> Self {

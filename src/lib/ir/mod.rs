@@ -12,6 +12,7 @@ mod edges;
 mod evaluate;
 mod from_syntax;
 mod function;
+mod identities;
 mod instruction;
 mod names;
 mod op;
@@ -19,6 +20,7 @@ mod to_syntax;
 
 pub use evaluate::{ArithmeticFault, Constant, character, divide, evaluate};
 pub use function::{Block, BlockData, ENTRY, FuncId, Function, Module, Param, Var};
+pub use identities::{Simpler, simplify};
 pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
 pub use names::{ERROR_PREFIX, FreshNames, error_message_in, split_version};
 pub use op::{Op, Slot};

@@ -1,34 +1,33 @@
-//! The algebraic rules of value numbering.
+//! The rewrites that value numbering tries on each instruction. Not a pass.
 //!
-//! Integers wrap, so the laws of addition and multiplication hold but those of order do not: `a - b < 0` is not
-//! `a < b`. Floats keep few laws: `x + 0.0` is not `x` for `-0.0`, and `x * 0.0` is not zero for an infinity.
-//! No rule replaces an instruction by more than it leaves dead, and none brings in an extension opcode.
-
-use smallvec::{SmallVec, smallvec};
+//! First come the laws of `ir/identities.rs`, which remove an operation and so always pay. The rules here trade one
+//! instruction for another, as `(x + 1) + 2` becomes `x + 3`. That pays only if it leaves something unread, so they
+//! look at how often an operand is read. None brings in an extension opcode.
 
 use crate::analysis::Definitions;
-use crate::ir::{Constant, Inst, Op, Var, evaluate};
+use crate::ir::{self, Constant, Inst, Op, Simpler, Var};
+use crate::syntax::Type;
 
 /// A simpler way to get an instruction's result.
 pub(crate) enum Rewrite {
     Same(Var),
     Constant(Constant),
-    Operation(Op, SmallVec<[Var; 2]>),
+    Operation(Op, [Var; 2]),
     /// An operation whose second operand is a new constant.
     WithInt(Op, Var, i64),
 }
 
 /// `a > b` is `b < a`.
 pub(crate) fn mirrored(op: Op) -> Option<Op> {
-    let pairs = [
-        (Op::Gt, Op::Lt),
-        (Op::Ge, Op::Le),
-        (Op::FGt, Op::FLt),
-        (Op::FGe, Op::FLe),
-        (Op::CGt, Op::CLt),
-        (Op::CGe, Op::CLe),
-    ];
-    pairs.into_iter().find(|&(greater, _)| greater == op).map(|(_, less)| less)
+    Some(match op {
+        Op::Gt => Op::Lt,
+        Op::Ge => Op::Le,
+        Op::FGt => Op::FLt,
+        Op::FGe => Op::FLe,
+        Op::CGt => Op::CLt,
+        Op::CGe => Op::CLe,
+        _ => return None,
+    })
 }
 
 /// `a < b` is `not (a >= b)`. That is false of floats, where NaN fails both.
@@ -37,80 +36,47 @@ pub(crate) fn opposite(op: Op) -> Option<Op> {
     pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|&(a, _)| a == op).map(|(_, b)| b)
 }
 
+/// Whether `const value` under this annotation gives that value in every tool. No run checks the annotation of an
+/// `add`, so it may be wrong, but that of a `const` says whether the number is an `int` or a `float`.
+pub(crate) fn can_write(value: Constant, annotation: Option<&Type>) -> bool {
+    value.is_portable() && annotation.is_none_or(|ty| *ty == value.ty() || *ty == Type::Any)
+}
+
 pub(crate) fn simplify(inst: &Inst, definitions: &Definitions) -> Option<Rewrite> {
-    let rules = Rules { definitions, inst };
-    let constants: Option<SmallVec<[Constant; 3]>> = inst.args.iter().map(|&var| definitions[var].constant).collect();
-    if let Some(value) = constants.filter(|_| inst.op != Op::Id).and_then(|it| evaluate(inst.op, &it).ok()) {
-        return value.is_portable().then_some(Rewrite::Constant(value));
-    }
-    match (inst.op, inst.args.as_slice()) {
-        (op, &[a]) => rules.unary(op, a),
-        (op, &[a, b]) => rules.binary(op, a, b).or_else(|| op.info().is_commutative.then(|| rules.binary(op, b, a))?),
-        (Op::Select, &[condition, a, b]) => match definitions[condition].constant {
-            Some(Constant::Bool(first)) => Some(Rewrite::Same(if first { a } else { b })),
-            _ => (a == b).then_some(Rewrite::Same(a)),
+    let rules = Rules { definitions, user: inst.dest? };
+    match ir::simplify(inst.op, &inst.args, |var| definitions[var].constant, |op, var| rules.made_by(op, var)) {
+        Some(Simpler::Same(var)) => Some(Rewrite::Same(var)),
+        Some(Simpler::Constant(value)) => can_write(value, inst.ty.as_ref()).then_some(Rewrite::Constant(value)),
+        None => match (inst.op, &inst.args[..]) {
+            (Op::Not, &[a]) => rules.negated_comparison(a),
+            (op, &[a, b]) => rules
+                .with_constant(op, a, b)
+                .or_else(|| op.info().is_commutative.then(|| rules.with_constant(op, b, a))?),
+            _ => None,
         },
-        _ => None,
     }
 }
 
 struct Rules<'a> {
     definitions: &'a Definitions,
-    inst: &'a Inst,
+    /// The result of the instruction that is being rewritten.
+    user: Var,
 }
 
 impl Rules<'_> {
-    fn unary(&self, op: Op, a: Var) -> Option<Rewrite> {
-        let undoes = match op {
-            Op::Id => return Some(Rewrite::Same(a)),
-            Op::Not | Op::Neg => op,
-            Op::CharToInt => Op::IntToChar,
-            Op::IntToChar => Op::CharToInt,
-            Op::BitsToFloat => Op::FloatToBits,
-            _ => return None,
-        };
-        let made = &self.definitions[a];
-        if let Some([original, _]) = self.made_by(undoes, a) {
-            return Some(Rewrite::Same(original));
-        }
-        let opposite = opposite(made.op?).filter(|_| op == Op::Not && made.reads == 1)?;
-        Some(Rewrite::Operation(opposite, self.made_by(made.op?, a)?.into()))
-    }
-
-    fn binary(&self, op: Op, a: Var, b: Var) -> Option<Rewrite> {
-        self.with_itself(op, a)
-            .filter(|_| a == b)
-            .or_else(|| self.with_constant(op, a, b))
-            .or_else(|| self.nested(op, a, b))
-    }
-
-    fn with_itself(&self, op: Op, a: Var) -> Option<Rewrite> {
-        Some(match op {
-            Op::Sub | Op::BitXor => Rewrite::Constant(Constant::Int(0)),
-            Op::Eq | Op::Le | Op::Ge | Op::CEq | Op::CLe | Op::CGe => Rewrite::Constant(Constant::Bool(true)),
-            Op::Lt | Op::Gt | Op::CLt | Op::CGt | Op::FLt | Op::FGt => Rewrite::Constant(Constant::Bool(false)),
-            Op::And | Op::Or | Op::BitAnd | Op::BitOr | Op::SMin | Op::SMax | Op::FMin | Op::FMax => Rewrite::Same(a),
-            _ => return None,
-        })
+    fn negated_comparison(&self, comparison: Var) -> Option<Rewrite> {
+        let made = &self.definitions[comparison];
+        let opposite = opposite(made.op?).filter(|_| made.reads == 1)?;
+        Some(Rewrite::Operation(opposite, self.made_by(made.op?, comparison)?))
     }
 
     fn with_constant(&self, op: Op, a: Var, b: Var) -> Option<Rewrite> {
-        use Constant::{Bool, Float, Int};
+        use Constant::{Float, Int};
         Some(match (op, self.definitions[b].constant?) {
-            (Op::Add | Op::Sub | Op::PtrAdd | Op::BitOr | Op::BitXor | Op::Shl | Op::Shr | Op::LShr, Int(0))
-            | (Op::Mul | Op::Div, Int(1))
-            | (Op::BitAnd, Int(-1))
-            | (Op::And, Bool(true))
-            | (Op::Or, Bool(false))
-            | (Op::FMul | Op::FDiv, Float(1.0)) => Rewrite::Same(a),
-            (Op::FSub, Float(zero)) if zero.to_bits() == 0 => Rewrite::Same(a),
-            (Op::Mul | Op::BitAnd, Int(0)) | (Op::BitOr, Int(-1)) | (Op::And, Bool(false)) | (Op::Or, Bool(true)) => {
-                Rewrite::Same(b)
-            }
             // These two cost the same, but may leave the constant unread.
-            (Op::Mul, Int(2)) => Rewrite::Operation(Op::Add, smallvec![a, a]),
-            (Op::FMul, Float(2.0)) => Rewrite::Operation(Op::FAdd, smallvec![a, a]),
-            (Op::Eq, Int(0)) => Rewrite::Operation(Op::Eq, self.only_use_of(Op::Sub, a)?.into()),
+            (Op::Mul, Int(2)) => Rewrite::Operation(Op::Add, [a, a]),
+            (Op::FMul, Float(2.0)) => Rewrite::Operation(Op::FAdd, [a, a]),
+            (Op::Eq, Int(0)) => Rewrite::Operation(Op::Eq, self.only_use_of(Op::Sub, a)?),
             (Op::Add | Op::Sub | Op::Mul | Op::PtrAdd, Int(outer)) => self.combine_constants(op, a, outer)?,
             _ => return None,
         })
@@ -136,31 +102,14 @@ impl Rules<'_> {
         Constant::Int(combined).is_portable().then_some(Rewrite::WithInt(op, x, combined))
     }
 
-    /// An operation that undoes the one that made an operand.
-    fn nested(&self, op: Op, a: Var, b: Var) -> Option<Rewrite> {
-        let made_by = |op, var| self.made_by(op, var);
-        let other_than = |[x, y]: [Var; 2], known: Var| (y == known).then_some(x).or((x == known).then_some(y));
-        let same = match op {
-            // (x - b) + b
-            Op::Add => made_by(Op::Sub, a).filter(|[_, y]| *y == b).map(|[x, _]| x),
-            // (x + b) - b, and a - (a - y)
-            Op::Sub => made_by(Op::Add, a)
-                .and_then(|args| other_than(args, b))
-                .or_else(|| made_by(Op::Sub, b).filter(|[x, _]| *x == a).map(|[_, y]| y)),
-            Op::BitXor => other_than(made_by(Op::BitXor, a)?, b),
-            _ => None,
-        };
-        same.map(Rewrite::Same)
-    }
-
     fn made_by(&self, op: Op, var: Var) -> Option<[Var; 2]> {
-        self.definitions.look_through(op, var, self.definitions[self.inst.dest?].block)
+        self.definitions.look_through(op, var, self.definitions[self.user].block)
     }
 
     /// The arguments of the `op` that makes `var`, if it will be dead once this instruction stops reading it. Being
     /// in the same block, it runs just as often.
     fn only_use_of(&self, op: Op, var: Var) -> Option<[Var; 2]> {
-        let (made, user) = (&self.definitions[var], &self.definitions[self.inst.dest?]);
+        let (made, user) = (&self.definitions[var], &self.definitions[self.user]);
         self.definitions.made_by(op, var).filter(|_| made.reads == 1 && made.block == user.block)
     }
 }

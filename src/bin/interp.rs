@@ -1,15 +1,15 @@
 //! Runs a Bril program.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use brilkit::Program;
 use brilkit::analysis::check;
-use brilkit::cli::{self, Failure, ProgramInput, Source};
-use brilkit::exec::{self, BlockCounts, Engine, ErrorKind, Outcome, RunError};
+use brilkit::cli::{self, Failure, OutputFile, ProgramInput, Source};
+use brilkit::difftest::Case;
+use brilkit::exec::{self, BlockCounts, Engine, ErrorKind, Event, Outcome, RunError};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 /// Run a Bril program
@@ -47,9 +47,18 @@ struct Options {
     /// The limit on heap and call frames together, in bytes or with a suffix K, M or G [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = cli::parse_size)]
     max_memory: Option<u64>,
+    /// Do not fail if the program ends with memory that it has not freed
+    #[arg(long)]
+    allow_leaks: bool,
     /// Write each executed instruction and its result to FILE, as JSON Lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Leave the first N instructions out of the trace
+    #[arg(long, value_name = "N", requires = "trace")]
+    trace_start: Option<u64>,
+    /// Write at most N instructions to the trace; the run still goes on to its end
+    #[arg(long, value_name = "N", requires = "trace")]
+    trace_length: Option<u64>,
     /// Write how often each basic block ran to FILE, as JSON
     #[arg(long, value_name = "FILE")]
     block_counts: Option<PathBuf>,
@@ -88,6 +97,7 @@ fn main() -> ExitCode {
         let mut settings = exec::Options::default();
         settings.engine = options.engine;
         settings.strict = options.strict;
+        settings.allow_leaks = options.allow_leaks;
         settings.max_steps = options.max_steps;
         settings.max_memory = options.max_memory.unwrap_or(settings.max_memory);
         settings.line_buffered = io::stdout().is_terminal();
@@ -97,8 +107,11 @@ fn main() -> ExitCode {
         } else {
             exec::run(&program, &options.args, &settings, &mut io::stdout())
         };
+        let outcome = match result {
+            Ok(outcome) => outcome,
+            Err(error) => return Err(explain(&source, program, &options, &error)),
+        };
         cli::forget_at_exit(program);
-        let outcome = result.map_err(|error| explain(&source, &error))?;
         if options.profile {
             cli::note(format_args!("total_dyn_inst: {}", outcome.instruction_count));
         }
@@ -118,46 +131,52 @@ fn run_observed(
     }
     let counts = options.block_counts.as_ref().map(|_| BlockCounts::new(program)).transpose();
     let mut counts = counts.map_err(|error| source.failure(&error))?;
-    let create = |path: &Option<PathBuf>| path.as_deref().map(Report::create).transpose().map_err(Failure::new);
+    let create = |path: &Option<PathBuf>| {
+        let Some(path) = path else { return Ok(None) };
+        OutputFile::refuse_input(path, options.file.as_deref())?;
+        OutputFile::create(path).map(Some)
+    };
     let (mut trace, counts_file) = (create(&options.trace)?, create(&options.block_counts)?);
+    let start = options.trace_start.unwrap_or(0);
+    let window = start..start.saturating_add(options.trace_length.unwrap_or(u64::MAX));
+    let (mut executed, mut trace_failure) = (0, None);
     let result = exec::run_observed(program, &options.args, settings, &mut io::stdout(), &mut |event| {
         counts.iter_mut().for_each(|counts| counts.record(event));
-        trace.iter_mut().try_for_each(|trace| trace.write(|out| exec::write_trace_line(program, event, out)))
+        let (Event::Executed { .. }, Some(trace)) = (event, &mut trace) else { return Ok(()) };
+        executed += 1;
+        if !window.contains(&(executed - 1)) {
+            return Ok(());
+        }
+        exec::write_trace_line(program, event, trace).inspect_err(|error| trace_failure = Some(trace.failure(error)))
     });
-    if let Some(mut trace) = trace {
-        trace.write(Write::flush).map_err(Failure::new)?;
+    if let Some(failure) = trace_failure {
+        return Err(failure);
     }
+    trace.map(OutputFile::finish).transpose()?;
     if let Some((mut file, counts)) = counts_file.zip(counts) {
-        file.write(|out| counts.write_json(out).and_then(|()| out.flush())).map_err(Failure::new)?;
+        counts.write_json(&mut file).map_err(|error| file.failure(&error))?;
+        file.finish()?;
     }
     Ok(result)
 }
 
-fn explain(source: &Source, error: &RunError) -> Failure {
+fn explain(source: &Source, program: Program, options: &Options, error: &RunError) -> Failure {
     match (error.kind(), source.failure(error.cause())) {
         (ErrorKind::OutputClosed, _) | (_, Failure::ClosedPipe) => Failure::ClosedPipe,
         (ErrorKind::Io, _) => Failure::new(error),
+        (ErrorKind::BadInput, Failure::Message(cause)) => {
+            Failure::Message(cause + &suggest_arguments(source, program, options.args.len()))
+        }
         (_, Failure::Message(cause)) => Failure::Message(cause + error.call_stack()),
     }
 }
 
-/// A file to write, whose errors name it.
-struct Report {
-    path: PathBuf,
-    out: BufWriter<File>,
-}
-
-impl Report {
-    fn create(path: &Path) -> io::Result<Self> {
-        let file = File::create(path).map_err(|error| cannot_write(path, error))?;
-        Ok(Self { path: path.into(), out: BufWriter::new(file) })
+/// Test runners read a program's arguments from a comment, so people expect that we do.
+fn suggest_arguments(source: &Source, program: Program, given: usize) -> String {
+    let wanted = program.functions.iter().find(|function| function.name == "main").map_or(0, |main| main.args.len());
+    let case = Case::from_source(program, source.text());
+    if given >= wanted || case.args.is_empty() {
+        return String::new();
     }
-
-    fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
-        write(&mut self.out).map_err(|error| cannot_write(&self.path, error))
-    }
-}
-
-fn cannot_write(path: &Path, error: io::Error) -> io::Error {
-    io::Error::other(format!("cannot write {}: {error}", path.display()))
+    format!("\nthe file has `# ARGS: {}`; interp takes those on its command line", case.quoted_args())
 }

@@ -1,5 +1,9 @@
 //! Every engine must do exactly what the reference engine does: the same output, count, error and call stack.
 
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use brilkit::Program;
 use brilkit::exec::{self, Engine, ErrorKind, Options, Outcome, RunError};
 use rand_chacha::ChaCha8Rng;
@@ -123,6 +127,31 @@ fn every_memory_limit_stops_at_the_same_instruction() {
     let needed = (48 + 2 * 16) + 3 * (48 + 6 * 16) + (48 + 3 * 8) + (48 + 2 * 8);
     for limit in (0..needed).step_by(24).chain([needed - 1, needed]) {
         assert_eq!(agreed(FIBONACCI, |options| options.max_memory = limit).1.is_ok(), limit == needed);
+    }
+}
+
+#[test]
+fn an_interrupt_ends_an_endless_loop_or_recursion() {
+    /// Sets the flag at the first output, which comes once the code is hot.
+    struct Interrupter(Arc<AtomicBool>);
+    impl Write for Interrupter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.store(true, Ordering::Relaxed);
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    for text in ["@main { .top: print; jmp .top; }", "@main { print; call @main; }"] {
+        let engines =
+            [Engine::Reference, Engine::Bytecode].into_iter().chain(cfg!(feature = "jit").then_some(Engine::Jit));
+        for engine in engines {
+            let (flag, mut options) = (Arc::<AtomicBool>::default(), Options::default());
+            (options.engine, options.interrupt, options.max_steps) = (Some(engine), Some(flag.clone()), Some(200_000));
+            let result = exec::run(&Program::from_text(text).unwrap(), &[""; 0], &options, &mut Interrupter(flag));
+            assert_eq!(result.unwrap_err().kind(), ErrorKind::Interrupted, "{engine:?}");
+        }
     }
 }
 

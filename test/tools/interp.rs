@@ -183,6 +183,66 @@ fn a_trace_has_a_line_for_each_instruction_that_ran() {
 }
 
 #[test]
+fn a_trace_may_be_a_window_on_the_run() {
+    let whole = report(COUNTDOWN, "--trace", &["2"], 0);
+    let lines: Vec<&str> = whole.split_inclusive('\n').collect();
+    let part = |flags: &[&str]| report(COUNTDOWN, "--trace", &[&["2"], flags].concat(), 0);
+    assert_eq!(part(&["--trace-start", "3", "--trace-length", "4"]), lines[3..7].concat());
+    assert_eq!(part(&["--trace-start", "9"]), lines[9..].concat());
+    assert_eq!(part(&["--trace-length", "0"]), "");
+}
+
+#[test]
+fn a_report_never_replaces_the_program() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("countdown.bril");
+    fs::write(&path, COUNTDOWN).unwrap();
+    for flag in ["--trace", "--block-counts"] {
+        assert_error(
+            cargo_bin_cmd!("interp").args(["2", flag]).arg(&path).arg("-f").arg(&path).assert(),
+            "",
+            "is an input",
+        );
+        assert_eq!(fs::read_to_string(&path).unwrap(), COUNTDOWN);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_trace_may_go_to_standard_output() {
+    let run = interp(COUNTDOWN, &["2", "--trace", "/dev/stdout"]).success();
+    assert_eq!(run.get_output().stdout.lines().count(), 11);
+}
+
+#[test]
+fn leaks_can_be_allowed() {
+    let text = "@main { n: int = const 1; p: ptr<int> = alloc n; }";
+    assert_error(interp(text, &[]), "", "memory leak");
+    interp(text, &["--allow-leaks", "-p"]).success().stderr("total_dyn_inst: 2\n");
+}
+
+#[test]
+fn missing_arguments_point_to_the_comment_that_has_them() {
+    let run = cargo_bin_cmd!("interp").arg("-t").write_stdin(format!("# ARGS: 12\n{COUNTDOWN}")).assert();
+    assert_error(run, "", "was given 0\nthe file has `# ARGS: 12`");
+}
+
+#[test]
+fn a_slip_of_the_keyboard_gets_a_guess() {
+    for (body, words) in [
+        ("print totl;", "undefined variable `totl`; did you mean `total`?"),
+        ("jmp .dnoe; .done:", "did you mean `.done`?"),
+        ("call @mian;", "did you mean `@main`?"),
+        ("prnt total;", "did you mean `print`?"),
+        ("jmp done; .done:", "as in `.done`"),
+        ("call main;", "as in `@main`"),
+        ("print total2; total2: int = id total;", "undefined variable `total2` ("),
+    ] {
+        assert_error(interp(&format!("@main {{ total: int = const 1; {body} }}"), &[]), "", words);
+    }
+}
+
+#[test]
 fn block_counts_cover_every_block() {
     let counts = |text, args| serde_json::from_str::<Value>(&report(text, "--block-counts", args, 0)).unwrap();
     let expected = json!({"main": {"entry": 1, "top": 3, "never": 0, "done": 1}, "less": {"entry": 3}});

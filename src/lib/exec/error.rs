@@ -32,6 +32,8 @@ pub enum ErrorKind {
     OutputClosed,
     /// Writing failed for another reason.
     Io,
+    /// The flag in [`Options::interrupt`] was set.
+    Interrupted,
 }
 
 /// Why a run failed. `Display` gives the cause and then the call stack.
@@ -66,7 +68,7 @@ impl RunError {
     pub(super) fn from_trap(trap: Trap, calls: &CallStack, program: &Program, options: &Options) -> Self {
         let (site, call_stack) = match trap {
             Trap::Leak { allocated_at, .. } => (Some(allocated_at), String::new()),
-            Trap::Output(_) | Trap::Observer(_) => (None, String::new()),
+            Trap::Output(_) | Trap::Observer(_) | Trap::Interrupted => (None, String::new()),
             _ => (calls.innermost.first().copied(), calls.describe(program)),
         };
         let message = trap.message(program, site, options);

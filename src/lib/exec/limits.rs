@@ -25,6 +25,12 @@ pub fn region_bytes(element: Kind, cells: u64) -> u64 {
     cells.saturating_mul(cell_bytes).saturating_add(REGION_BYTES)
 }
 
+/// The parameters of a function, and then the destination of each instruction.
+pub fn assigned_names(function: &Function) -> impl Iterator<Item = &str> {
+    let parameters = function.args.iter().map(|parameter| parameter.name.as_str());
+    parameters.chain(function.instructions().filter_map(|instruction| instruction.dest.as_deref()))
+}
+
 /// A number of frames and their charge, packed so that one addition accounts for a call. The bytes are the high
 /// part, so comparing two of these compares their bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,9 +42,7 @@ impl StackUse {
 
     /// One frame of `function`.
     pub fn of_frame(function: &Function) -> Self {
-        let parameters = function.args.iter().map(|parameter| &parameter.name);
-        let assigned = function.instructions().filter_map(|instruction| instruction.dest.as_ref());
-        let variables = parameters.chain(assigned).collect::<FxHashSet<_>>().len() as u64;
+        let variables = assigned_names(function).collect::<FxHashSet<_>>().len() as u64;
         Self((FRAME_BYTES + variables * VARIABLE_BYTES) << Self::DEPTH_BITS | 1)
     }
 

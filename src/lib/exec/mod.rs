@@ -30,6 +30,8 @@ mod trap;
 mod value;
 
 use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use error::{ErrorKind, RunError};
 #[doc(hidden)]
@@ -46,7 +48,7 @@ use error::CallStack;
 use heap::Heap;
 use lowered::TypedProgram;
 use output::Output;
-use trap::Halt;
+use trap::{Halt, Trap};
 
 /// A way of executing programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +77,11 @@ pub struct Options {
     pub max_memory: u64,
     /// Flushes the writer after every line, as a terminal wants. By default output is written in batches.
     pub line_buffered: bool,
+    /// Lets the run finish with regions that it has not freed, as a program written for a garbage collector does.
+    pub allow_leaks: bool,
+    /// A flag that another thread or a signal handler may set to end the run, with [`ErrorKind::Interrupted`].
+    /// A run without one spends no time looking.
+    pub interrupt: Option<Arc<AtomicBool>>,
     /// When no engine is forced: how often a function or loop runs on bytecode before it is compiled.
     #[doc(hidden)]
     pub jit_threshold: Option<u32>,
@@ -88,6 +95,8 @@ impl Default for Options {
             max_steps: None,
             max_memory: limits::DEFAULT_MAX_MEMORY,
             line_buffered: false,
+            allow_leaks: false,
+            interrupt: None,
             jit_threshold: None,
         }
     }
@@ -170,6 +179,14 @@ impl<'a> World<'a> {
         Self { program, options, heap: Heap::new(options.max_memory), output: Output::new(out, options.line_buffered) }
     }
 
+    #[inline]
+    fn check_interrupt(&self) -> Result<(), Trap> {
+        match &self.options.interrupt {
+            Some(flag) if flag.load(Ordering::Relaxed) => Err(Trap::Interrupted),
+            _ => Ok(()),
+        }
+    }
+
     /// Ends the run: writes what is left of the output, looks for leaks and words the error, if there is one.
     fn finish(&mut self, halt: Halt, calls: &CallStack, instruction_count: u64) -> Result<Outcome, RunError> {
         let flushed = self.output.flush();
@@ -178,6 +195,7 @@ impl<'a> World<'a> {
         let exit_status = match halt {
             Halt::Trap(trap) => return Err(fail(trap, calls)),
             Halt::Exit(status) => status,
+            Halt::Finished if self.options.allow_leaks => 0,
             Halt::Finished => self.heap.check_for_leaks().map(|()| 0).map_err(|trap| fail(trap, &no_calls))?,
         };
         flushed.map_err(|trap| fail(trap, &no_calls))?;

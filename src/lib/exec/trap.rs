@@ -3,11 +3,12 @@
 
 use std::io;
 
-use super::limits::{MAX_FRAMES, StackUse};
+use super::limits::{MAX_FRAMES, StackUse, assigned_names};
 use super::value::Kind;
 use super::{ErrorKind, Options};
 use crate::ir::{ArithmeticFault, error_message_in};
-use crate::syntax::{Code, Instruction, Program};
+use crate::syntax::suggestion::did_you_mean;
+use crate::syntax::{Code, Function, Instruction, Program};
 
 /// `program.functions[function].instrs[index]`. The index after the last is the end of the function.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -87,6 +88,7 @@ pub enum Trap {
 
     Output(io::Error),
     Observer(io::Error),
+    Interrupted,
 }
 
 impl From<ArithmeticFault> for Trap {
@@ -109,6 +111,7 @@ impl Trap {
             TooManySteps | TooManyFrames | NoRoomForFrame | NoRoomForRegion(_) | HostOutOfMemory => ErrorKind::Limit,
             Output(error) if error.kind() == io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
             Output(_) | Observer(_) => ErrorKind::Io,
+            Interrupted => ErrorKind::Interrupted,
         }
     }
 
@@ -135,7 +138,10 @@ impl Trap {
             }
             Self::Speculation(what) => (*what).into(),
 
-            Self::Unassigned { operand } => format!("undefined variable `{}`", arg(*operand)),
+            Self::Unassigned { operand } => {
+                let guess = function.map_or_else(String::new, |function| guess_variable(arg(*operand), function));
+                format!("undefined variable `{}`{guess}", arg(*operand))
+            }
             Self::UndefUsed { operand } => format!("`{}` holds `undef`, which may only be copied", arg(*operand)),
             Self::ShadowUnset => format!("`get` of `{}` before any `set`", instruction.dest.as_deref().unwrap_or("")),
             Self::PhiUndefined(from) => match from.and_then(code) {
@@ -175,6 +181,15 @@ impl Trap {
 
             Self::Output(error) => format!("cannot write the output: {error}"),
             Self::Observer(error) => error.to_string(),
+            Self::Interrupted => "interrupted".into(),
         }
     }
+}
+
+/// A variable that is assigned somewhere is spelled right, and only the path to here has missed the assignment.
+fn guess_variable(name: &str, function: &Function) -> String {
+    if assigned_names(function).any(|it| it == name) {
+        return String::new();
+    }
+    did_you_mean("", name, assigned_names(function))
 }

@@ -198,6 +198,10 @@ impl Cpu {
                     }
                     self.advance();
                 }
+                Instruction::Poll => {
+                    machine.world.check_interrupt()?;
+                    self.advance();
+                }
 
                 Instruction::Jump(edge) => self.follow(edge),
                 Instruction::IfEq(test) => self.branch(Op::Eq, test, self.get(test.right)),

@@ -142,6 +142,7 @@ impl Encoder<'_> {
             Action::Call { callee, resume_cost } => self.call(step, callee, resume_cost + tail),
             Action::Require(requirement) => Instruction::Require(requirement, self.registers(args)),
             Action::CheckSteps { prepaid, limit } => Instruction::CheckSteps { prepaid: prepaid + tail, limit },
+            Action::Poll => Instruction::Poll,
             Action::Jump if self.falls_through(block) => return,
             Action::Jump => self.jump(self.routine.blocks[block].targets[0]),
             Action::Branch(_) => self.branch(block, 0),

@@ -154,6 +154,7 @@ pub enum Instruction {
         prepaid: u32,
         limit: u64,
     },
+    Poll,
 
     Jump(Edge),
     IfEq(Test<Register>),

@@ -64,7 +64,8 @@ impl Compiler {
 
         let mut builder = FunctionBuilder::new(&mut context.func, builder_context);
         let routines = &|function| machine.routine(function);
-        let surroundings = Surroundings { routines, compiled, changes_regions, shared, itself };
+        let interrupt = machine.world.options.interrupt.as_deref();
+        let surroundings = Surroundings { routines, compiled, changes_regions, shared, interrupt, itself };
         let reach = translate::translate(unit, &mut builder, surroundings, failures);
         builder.finalize(module.target_config());
 

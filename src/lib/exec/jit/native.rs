@@ -153,6 +153,7 @@ pub enum Cause {
     /// The count and the limit.
     OverLimit,
     NoRoomForFrame,
+    Interrupted,
     /// The stack and the count.
     MissingReturn,
     /// The status and the count.
@@ -258,6 +259,7 @@ pub extern "C" fn fail(failure: usize, first: u64, second: u64) -> Reply {
                 Trap::TooManySteps.into()
             }
             Cause::NoRoomForFrame => Trap::NoRoomForFrame.into(),
+            Cause::Interrupted => Trap::Interrupted.into(),
             Cause::MissingReturn => {
                 machine.count = second;
                 Halt::without_value(StackUse(first))

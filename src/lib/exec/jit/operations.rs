@@ -1,7 +1,7 @@
 //! The steps within a block, in Cranelift's IR.
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
 
 use super::native::{self, Cause};
@@ -71,6 +71,12 @@ impl<'a> Translator<'a, '_> {
                 let count = self.builder.ins().iadd_imm_s(count, -i64::from(prepaid));
                 let is_over = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, count, limit);
                 self.fail_if(is_over, instance, Cause::OverLimit, &[count, limit]);
+            }
+            Action::Poll => {
+                let flag = self.around.interrupt.expect("only a run with a flag polls");
+                let address = self.constant(flag.as_ptr().expose_provenance() as u64);
+                let is_set = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), address);
+                self.fail_if(is_set, instance, Cause::Interrupted, &[]);
             }
             other => unreachable!("{other:?} leaves the block"),
         }

@@ -5,6 +5,7 @@
 //! loop has no cold block of its own, but goes straight to the one that reports failures.
 
 use std::cmp::Reverse;
+use std::sync::atomic::AtomicBool;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
@@ -39,6 +40,7 @@ pub struct Surroundings<'a> {
     /// For each function, whether a call of it may reach an `alloc` or a `free`.
     pub changes_regions: &'a [bool],
     pub shared: &'a Shared,
+    pub interrupt: Option<&'a AtomicBool>,
     pub itself: FuncRef,
 }
 

@@ -1,5 +1,6 @@
 //! From the IR to steps, one instruction at a time. It makes copies freely, and leaves them to `simplify`.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -82,7 +83,20 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
         blocks[positions[block]].steps.splice(..0, cleared[block].iter().map(clear));
     }
     let frame = StackUse::of_frame(source);
-    Routine { function: id.as_u32(), blocks, param_words, is_float: places.is_float, exposed_reads: vec![], frame }
+    let mut routine =
+        Routine { function: id.as_u32(), blocks, param_words, is_float: places.is_float, exposed_reads: vec![], frame };
+    if options.interrupt.is_some() {
+        poll_for_interrupts(&mut routine);
+    }
+    routine
+}
+
+/// A long run keeps calling functions or jumping backward, so those are the places to look.
+fn poll_for_interrupts(routine: &mut Routine) {
+    let loop_heads = routine.edges().filter(|(source, target)| target <= source).map(|(_, head)| head);
+    for block in loop_heads.chain([0]).collect::<BTreeSet<_>>() {
+        routine.blocks[block].steps.insert(0, Step::new(Action::Poll, 0..0, [], 0));
+    }
 }
 
 /// The copies for a phi go on the edge. After a `br` that takes a block of its own, which follows the branch.

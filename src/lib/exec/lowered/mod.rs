@@ -150,6 +150,8 @@ pub enum Action {
         prepaid: u32,
         limit: u64,
     },
+    /// Fails if the run has been interrupted.
+    Poll,
 
     Jump,
     /// To the first target if the comparison holds, and otherwise to the second.

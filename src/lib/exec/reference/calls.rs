@@ -6,12 +6,15 @@ use super::numbering::Line;
 use super::{Event, Flow, Frame, Machine, ill_typed, malformed, wrong_count};
 use crate::exec::trap::{Halt, Site, Trap};
 use crate::exec::value::{Kind, Value};
+use crate::syntax::suggestion::{did_you_mean, missing_sigil};
 use crate::syntax::{Name, Program, Type};
 
 impl<'a> Machine<'a, '_> {
     pub(super) fn prepare_call(&self, line: &Line<'_>) -> Result<Flow, Trap> {
         self.forbid_speculation("`call` is not allowed during speculation")?;
-        let name = line.source.funcs.first().ok_or_else(|| malformed("`call` needs a function"))?;
+        let Some(name) = line.source.funcs.first() else {
+            return Err(malformed(format!("`call` needs a function{}", missing_sigil(line.source, 0, 1))));
+        };
         let callee = line.callee.ok_or_else(|| malformed(why_not_callable(self.world.program, name)))?;
         let parameters = &self.routines[callee as usize].source.args;
         if parameters.len() != line.args.len() {
@@ -113,6 +116,9 @@ fn why_not_callable(program: &Program, name: &Name) -> String {
     }
     match program.imports.iter().find(|import| import.functions.iter().any(|it| it.local_name() == name)) {
         Some(import) => format!("@{name} is imported from {:?}, but not linked; run bril-link first", import.path),
-        None => format!("function @{name} is not defined"),
+        None => {
+            let guess = did_you_mean("@", name, program.functions.iter().map(|function| function.name.as_str()));
+            format!("function @{name} is not defined{guess}")
+        }
     }
 }

@@ -18,7 +18,8 @@ use super::trap::{Halt, Site, Trap};
 use super::value::{Kind, Value};
 use super::{ErrorKind, Outcome, RunError, World, arguments};
 use crate::ir::{self, Constant, Op, Slot};
-use crate::syntax::Type;
+use crate::syntax::suggestion::{did_you_mean, missing_sigil};
+use crate::syntax::{Code, Type};
 use numbering::{Line, Routine};
 
 /// Something that happened in a run. `function` indexes the program's functions, and `index` that function's `instrs`.
@@ -140,6 +141,7 @@ impl<'a> Machine<'a, '_> {
         if Some(self.count) == self.world.options.max_steps {
             return Err(Trap::TooManySteps.into());
         }
+        self.world.check_interrupt()?;
         self.count += 1;
         let (value, flow) = self.execute(line)?;
         self.report(Event::Executed { function, index, depth: self.callers.len() + 1, value })?;
@@ -155,15 +157,16 @@ impl<'a> Machine<'a, '_> {
 
     /// Does what the instruction says, short of moving control. The value is the one that an [`Event`] reports.
     fn execute(&mut self, line: &Line<'_>) -> Result<(Option<Value>, Flow), Trap> {
-        let op = line.op.ok_or_else(|| malformed(format!("unknown opcode `{}`", line.source.op)))?;
+        let op = line.op.ok_or_else(|| unknown_opcode(&line.source.op))?;
         if let Some(wanted) = op.info().operands.map(<[Slot]>::len).filter(|wanted| *wanted != line.args.len()) {
-            return Err(malformed(wrong_count(format!("`{}`", op.name()), wanted, line.args.len())));
+            let complaint = wrong_count(format!("`{}`", op.name()), wanted, line.args.len());
+            return Err(malformed(complaint + &missing_sigil(line.source, op.info().labels, 0)));
         }
         Ok(match op {
-            Op::Jmp => (None, Flow::Jump(target(line, 0)?)),
+            Op::Jmp => (None, Flow::Jump(self.target(line, 0)?)),
             Op::Br => {
                 let condition = self.bool(line, 0)?;
-                (Some(Value::Plain(Constant::Bool(condition))), Flow::Jump(target(line, usize::from(!condition))?))
+                (Some(Value::Plain(Constant::Bool(condition))), Flow::Jump(self.target(line, usize::from(!condition))?))
             }
             Op::Guard => {
                 let condition = self.bool(line, 0)?;
@@ -276,7 +279,7 @@ impl<'a> Machine<'a, '_> {
     fn abort(&mut self, guard: &Line<'_>) -> Result<Flow, Trap> {
         let saved = self.end_speculation("`guard` failed outside speculation")?;
         self.variables[self.frame.first_variable..].copy_from_slice(&saved);
-        Ok(Flow::Jump(target(guard, 0)?))
+        Ok(Flow::Jump(self.target(guard, 0)?))
     }
 
     fn end_speculation(&mut self, complaint: &'static str) -> Result<Vec<Option<Value>>, Trap> {
@@ -287,6 +290,21 @@ impl<'a> Machine<'a, '_> {
 
     fn forbid_speculation(&self, complaint: &'static str) -> Result<(), Trap> {
         if self.checkpoints.is_empty() { Ok(()) } else { Err(Trap::Speculation(complaint)) }
+    }
+
+    fn target(&self, line: &Line<'_>, which: usize) -> Result<u32, Trap> {
+        match line.labels.get(which) {
+            Some(Some(index)) => Ok(*index),
+            Some(None) => {
+                let name = &line.source.labels[which];
+                let labels = self.routine().source.instrs.iter().filter_map(|code| match code {
+                    Code::Label(label) => Some(label.name.as_str()),
+                    Code::Instruction(_) => None,
+                });
+                Err(malformed(format!("label .{name} is not defined{}", did_you_mean(".", name, labels))))
+            }
+            None => Err(malformed(format!("`{}` has too few labels", line.source.op))),
+        }
     }
 
     fn routine(&self) -> &'a Routine<'a> {
@@ -342,12 +360,8 @@ impl<'a> Machine<'a, '_> {
     }
 }
 
-fn target(line: &Line<'_>, which: usize) -> Result<u32, Trap> {
-    match line.labels.get(which) {
-        Some(Some(index)) => Ok(*index),
-        Some(None) => Err(malformed(format!("label .{} is not defined", line.source.labels[which]))),
-        None => Err(malformed(format!("`{}` has too few labels", line.source.op))),
-    }
+fn unknown_opcode(opcode: &str) -> Trap {
+    malformed(format!("unknown opcode `{opcode}`{}", did_you_mean("", opcode, Op::ALL.iter().map(|op| op.name()))))
 }
 
 /// What the cells of an `alloc` with this annotation may hold. With none, they may hold anything.

@@ -199,6 +199,17 @@ fn only_the_first_call_of_main_may_end_without_its_value() {
 }
 
 #[test]
+fn what_main_returns_to_nobody_may_be_anything() {
+    for (result, end) in [(": None", ""), (": None", "ret x;"), ("", "ret x;"), (": bool", "ret x;"), (": int", "ret;")]
+    {
+        let program = parse(&format!("@main{result} {{ x: int = const 4; print x; {end} }}"));
+        assert_eq!(agreed(&program, &[]), printed("4\n"));
+    }
+    assert_eq!(agreed(&parse("@main { ret x; }"), &[]), failed(""));
+    assert!(refusal("@main: None { x: None = call @main; }").contains("not a standard static type"));
+}
+
+#[test]
 fn any_name_stays_text_and_keeps_its_identity() {
     check_names(run_module);
 }

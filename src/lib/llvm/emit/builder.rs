@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use super::spelling::{Scalar, Value, acceptable};
+use super::spelling::{Scalar, Spelling, acceptable};
 use crate::ir::FreshNames;
 use crate::syntax::Name;
 
@@ -11,32 +11,32 @@ use crate::syntax::Name;
 pub struct Builder {
     text: String,
     names: FreshNames,
-    current_label: Value,
+    current_label: Spelling,
 }
 
 impl Builder {
     /// A register or label called `wanted`, or a numbered version of it if that is taken.
-    pub fn fresh(&mut self, wanted: impl Into<Name>) -> Value {
-        Value::named('%', &self.names.fresh(&acceptable(&wanted.into())))
+    pub fn fresh(&mut self, wanted: impl Into<Name>) -> Spelling {
+        Spelling::named('%', &self.names.fresh(&acceptable(&wanted.into())))
     }
 
     /// Like [`fresh`](Self::fresh), but gives `None` where that would add a number.
-    pub fn exactly(&mut self, wanted: &Name) -> Option<Value> {
+    pub fn exactly(&mut self, wanted: &Name) -> Option<Spelling> {
         let name = acceptable(wanted);
-        self.names.reserve(&name).then(|| Value::named('%', &name))
+        self.names.reserve(&name).then(|| Spelling::named('%', &name))
     }
 
-    pub fn start_block(&mut self, label: &Value) {
+    pub fn start_block(&mut self, label: &Spelling) {
         self.text.extend([label.without_sigil(), ":\n"]);
         self.resume_block(label);
     }
 
     /// Carries on in a block whose label is written elsewhere.
-    pub fn resume_block(&mut self, label: &Value) {
+    pub fn resume_block(&mut self, label: &Spelling) {
         self.current_label = label.clone();
     }
 
-    pub fn current_label(&self) -> Value {
+    pub fn current_label(&self) -> Spelling {
         self.current_label.clone()
     }
 
@@ -46,21 +46,21 @@ impl Builder {
     }
 
     /// Writes an instruction whose result goes to a new register.
-    pub fn temporary(&mut self, name: impl Into<Name>, instruction: impl Display) -> Value {
+    pub fn temporary(&mut self, name: impl Into<Name>, instruction: impl Display) -> Spelling {
         let register = self.fresh(name);
         self.line(format_args!("{register} = {instruction}"));
         register
     }
 
-    pub fn store(&mut self, ty: Scalar, value: &Value, address: &Value) {
+    pub fn store(&mut self, ty: Scalar, value: &Spelling, address: &Spelling) {
         self.line(format_args!("store {ty} {value}, ptr {address}, align {}", ty.width()));
     }
 
-    pub fn jump(&mut self, target: &Value) {
+    pub fn jump(&mut self, target: &Spelling) {
         self.line(format_args!("br label {target}"));
     }
 
-    pub fn branch(&mut self, condition: &Value, then: &Value, otherwise: &Value) {
+    pub fn branch(&mut self, condition: &Spelling, then: &Spelling, otherwise: &Spelling) {
         self.line(format_args!("br i1 {condition}, label {then}, label {otherwise}"));
     }
 

@@ -2,11 +2,11 @@
 
 use super::builder::Builder;
 use super::runtime::Runtime;
-use super::spelling::{Scalar, Value, list, return_type};
+use super::spelling::{Scalar, Spelling, list, return_type};
 use crate::ir::Function;
 
 /// The definition of `@main`. The program's functions must have been written, so that `runtime` knows what they use.
-pub fn define(main: &Function, symbol: &Value, runtime: &mut Runtime) -> String {
+pub fn define(main: &Function, symbol: &Spelling, runtime: &mut Runtime) -> String {
     let mut out = Builder::default();
     let [argc, argv, entry, usage, run] = ["argc", "argv", "entry", "usage", "run"].map(|name| out.fresh(name));
     let count = main.params.len();

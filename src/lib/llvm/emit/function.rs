@@ -13,13 +13,18 @@ use super::builder::Builder;
 use super::exact::ExactDivisions;
 use super::prepare::Prepared;
 use super::runtime::Runtime;
-use super::spelling::{Scalar, Value, list, return_type};
+use super::spelling::{Scalar, Spelling, list, return_type};
 use super::storage::{Storage, Variable, classify};
 use crate::ir::{Block, ENTRY, FuncId, Function, Inst, Module, Op, Var};
 use crate::syntax::Name;
 
 /// The definition of the function `id`. `symbols` holds the LLVM name of every function.
-pub fn define(prepared: &Prepared, id: FuncId, symbols: &PrimaryMap<FuncId, Value>, runtime: &mut Runtime) -> String {
+pub fn define(
+    prepared: &Prepared,
+    id: FuncId,
+    symbols: &PrimaryMap<FuncId, Spelling>,
+    runtime: &mut Runtime,
+) -> String {
     let (module, is_entry_point) = (&prepared.module, id == prepared.main);
     let function = &module.functions[id];
     let mut writer = FunctionWriter {
@@ -49,7 +54,7 @@ pub fn define(prepared: &Prepared, id: FuncId, symbols: &PrimaryMap<FuncId, Valu
 
 pub(super) struct FunctionWriter<'a> {
     pub module: &'a Module,
-    pub symbols: &'a PrimaryMap<FuncId, Value>,
+    pub symbols: &'a PrimaryMap<FuncId, Spelling>,
     function: &'a Function,
     /// The run starts here, so it is no error to end without a value.
     is_entry_point: bool,
@@ -58,21 +63,21 @@ pub(super) struct FunctionWriter<'a> {
     pub variables: SecondaryMap<Var, Variable>,
     pub exact: ExactDivisions,
     /// Each variable's register, or the address of its slot.
-    homes: SecondaryMap<Var, Value>,
-    pub labels: SecondaryMap<Block, Value>,
+    homes: SecondaryMap<Var, Spelling>,
+    pub labels: SecondaryMap<Block, Spelling>,
     /// The slot that `set` writes and `get` reads, for each variable that has a `get`.
-    pub shadows: IndexMap<Var, Value>,
+    pub shadows: IndexMap<Var, Spelling>,
     /// The label of the block that reports each kind of run-time error.
-    failures: IndexMap<&'static str, Value>,
+    failures: IndexMap<&'static str, Spelling>,
 }
 
 /// A written block, and what its successors' phis need to know of it.
 #[derive(Clone, Default)]
 struct Body {
     text: String,
-    last_label: Value,
+    last_label: Spelling,
     /// The registers into which it has loaded the slots that those phis read.
-    loaded: FxHashMap<Var, Value>,
+    loaded: FxHashMap<Var, Spelling>,
 }
 
 impl FunctionWriter<'_> {
@@ -220,7 +225,7 @@ impl FunctionWriter<'_> {
     }
 
     /// The variable's present value.
-    pub fn read(&mut self, var: Var) -> Value {
+    pub fn read(&mut self, var: Var) -> Spelling {
         let Variable { storage, ty, .. } = self.variables[var];
         match storage {
             Storage::Register => self.homes[var].clone(),
@@ -246,7 +251,7 @@ impl FunctionWriter<'_> {
     }
 
     /// Makes `value` the value of `var`.
-    pub fn copy(&mut self, var: Var, value: &Value) {
+    pub fn copy(&mut self, var: Var, value: &Spelling) {
         let Variable { storage, ty, .. } = self.variables[var];
         match storage {
             Storage::Slot => self.spill(var, value),
@@ -255,14 +260,14 @@ impl FunctionWriter<'_> {
         }
     }
 
-    fn result_register(&mut self, var: Var) -> Value {
+    fn result_register(&mut self, var: Var) -> Spelling {
         match self.variables[var].storage {
             Storage::Slot => self.out.fresh(self.name(var)),
             _ => self.homes[var].clone(),
         }
     }
 
-    fn spill(&mut self, var: Var, value: &Value) {
+    fn spill(&mut self, var: Var, value: &Spelling) {
         if self.variables[var].storage == Storage::Slot {
             self.out.store(self.variables[var].ty, value, &self.homes[var]);
         }
@@ -273,7 +278,7 @@ impl FunctionWriter<'_> {
     }
 
     /// The label of a block that ends the run with this error.
-    pub fn failure(&mut self, cause: &'static str) -> Value {
+    pub fn failure(&mut self, cause: &'static str) -> Spelling {
         self.failures.entry(cause).or_insert_with(|| self.out.fresh("fail")).clone()
     }
 

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::function::FunctionWriter;
-use super::spelling::{Scalar, Value, list, return_type};
+use super::spelling::{Scalar, Spelling, list, return_type};
 use crate::ir::{Constant, Inst, Op, Var, character};
 
 /// The LLVM instruction that takes the same two operands and does just the same.
@@ -85,7 +85,7 @@ impl FunctionWriter<'_> {
     }
 
     fn value(&mut self, inst: &Inst, dest: Var) {
-        let operands: SmallVec<[Value; 3]> = inst.args.iter().map(|&var| self.read(var)).collect();
+        let operands: SmallVec<[Spelling; 3]> = inst.args.iter().map(|&var| self.read(var)).collect();
         let ty = self.variables[dest].ty;
         let element = || Scalar::of(inst.ty.as_ref().and_then(|ty| ty.pointee()).expect("the result is a pointer"));
         if let (Some(opcode), [a, b]) = (binary_opcode(inst.op), &operands[..]) {
@@ -93,7 +93,9 @@ impl FunctionWriter<'_> {
             return self.assign(dest, format_args!("{opcode} {operand_type} {a}, {b}"));
         }
         let instruction = match (inst.op, &operands[..]) {
-            (Op::Const, []) => return self.copy(dest, &Value::constant(inst.as_constant().expect("it has a value"))),
+            (Op::Const, []) => {
+                return self.copy(dest, &Spelling::constant(inst.as_constant().expect("it has a value")));
+            }
             (Op::Id, [a]) => return self.copy(dest, a),
             (Op::Undef, []) => return self.copy(dest, &ty.zero()),
             (Op::Get, []) => format!("load {ty}, ptr {}, align {}", self.shadows[&dest], ty.width()),
@@ -149,7 +151,13 @@ impl FunctionWriter<'_> {
 
     /// Writes the guards, and returns the instruction that gives the quotient. `sdiv` is undefined for a divisor of
     /// zero, which is an error in Bril, and for the least integer over -1, which wraps.
-    fn divide(&mut self, dividend: &Value, divisor: &Value, known_divisor: Option<i64>, is_exact: bool) -> String {
+    fn divide(
+        &mut self,
+        dividend: &Spelling,
+        divisor: &Spelling,
+        known_divisor: Option<i64>,
+        is_exact: bool,
+    ) -> String {
         let sdiv = format!("sdiv {}i64 {dividend}, {divisor}", if is_exact { "exact " } else { "" });
         let negation = format!("sub i64 0, {dividend}");
         match known_divisor {
@@ -180,7 +188,7 @@ impl FunctionWriter<'_> {
     }
 
     /// Bril counts the amount modulo 64, where LLVM gives poison from 64 up.
-    fn shift_amount(&mut self, amount: &Value, var: Var) -> Value {
+    fn shift_amount(&mut self, amount: &Spelling, var: Var) -> Spelling {
         match self.known_integer(var) {
             Some(0..64) => amount.clone(),
             _ => self.out.temporary("amount", format_args!("and i64 {amount}, 63")),
@@ -188,13 +196,13 @@ impl FunctionWriter<'_> {
     }
 
     /// The instruction that gives `a` if it compares so with `b`, and otherwise `b`.
-    fn first_if(&mut self, predicate: &str, a: &Value, b: &Value) -> String {
+    fn first_if(&mut self, predicate: &str, a: &Spelling, b: &Spelling) -> String {
         let is_first = self.out.temporary("is.first", format_args!("fcmp {predicate} double {a}, {b}"));
         format!("select i1 {is_first}, double {a}, double {b}")
     }
 
     /// A character is a code point below the surrogates or above them.
-    fn check_code_point(&mut self, code_point: &Value) {
+    fn check_code_point(&mut self, code_point: &Spelling) {
         let [below, above] = [(0, 0xD7FF), (0xE000, 0x10_FFFF)].map(|(least, greatest)| {
             let from = self.out.temporary("char.from", format_args!("icmp sge i64 {code_point}, {least}"));
             let to = self.out.temporary("char.to", format_args!("icmp sle i64 {code_point}, {greatest}"));

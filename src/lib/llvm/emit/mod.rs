@@ -17,7 +17,7 @@ mod storage;
 use cranelift_entity::PrimaryMap;
 
 use self::runtime::Runtime;
-use self::spelling::{Value, acceptable};
+use self::spelling::{Spelling, acceptable};
 use crate::ir::{FreshNames, FuncId};
 use crate::syntax::{Error, Program};
 
@@ -35,10 +35,10 @@ pub fn emit(program: &Program) -> Result<String, Error> {
     let prepared = prepare::prepare(program)?;
     let (module, main) = (&prepared.module, prepared.main);
     let mut names = FreshNames::default();
-    let symbols: PrimaryMap<FuncId, Value> = module
+    let symbols: PrimaryMap<FuncId, Spelling> = module
         .functions
         .values()
-        .map(|function| Value::named('@', &format!("bril.{}", names.fresh(&acceptable(&function.name)))))
+        .map(|function| Spelling::named('@', &format!("bril.{}", names.fresh(&acceptable(&function.name)))))
         .collect();
 
     let mut runtime = Runtime::default();

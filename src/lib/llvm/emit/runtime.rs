@@ -3,13 +3,15 @@
 //! `runtime.ll` holds the fixed ones, a paragraph each. A module gets the paragraphs that its program uses, and those
 //! that they mention in turn.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::builder::Builder;
-use super::spelling::{Escaped, Scalar, Value, list};
+use super::spelling::{Escaped, Scalar, Spelling, list};
 
-const LIBRARY: &str = include_str!("runtime.ll");
+static LIBRARY: LazyLock<Vec<String>> = LazyLock::new(|| paragraphs_of(include_str!("runtime.ll")));
 
 /// What the program has asked for so far.
 #[derive(Default)]
@@ -22,9 +24,9 @@ pub struct Runtime {
 
 impl Runtime {
     /// Asks for what `runtime.ll` defines or declares as `name`.
-    pub fn symbol(&mut self, name: &'static str) -> Value {
+    pub fn symbol(&mut self, name: &'static str) -> Spelling {
         self.symbols.insert(name);
-        Value::literal(name)
+        Spelling::literal(name)
     }
 
     pub fn uses(&self, name: &str) -> bool {
@@ -32,14 +34,14 @@ impl Runtime {
     }
 
     /// The routine that prints a line of values with these types.
-    pub fn print(&mut self, types: Vec<Scalar>) -> Value {
+    pub fn print(&mut self, types: Vec<Scalar>) -> Spelling {
         let name = print_routine(&types);
         self.prints.insert(types);
         name
     }
 
     /// The address of a C string.
-    pub fn message(&mut self, text: String) -> Value {
+    pub fn message(&mut self, text: String) -> Spelling {
         message_constant(self.messages.insert_full(text).0)
     }
 
@@ -57,7 +59,7 @@ impl Runtime {
 
         // A paragraph mentions only itself and those below it, so one pass finds all that are needed.
         let mut declarations = String::new();
-        for paragraph in LIBRARY.split("\n\n") {
+        for paragraph in LIBRARY.iter() {
             if symbols_in(paragraph).next().is_some_and(|defined| self.uses(defined)) {
                 self.symbols.extend(symbols_in(paragraph));
                 let text = format!("{}\n", paragraph.trim_end());
@@ -96,17 +98,22 @@ fn writer(ty: Scalar) -> &'static str {
     }
 }
 
-fn print_routine(types: &[Scalar]) -> Value {
-    Value::literal(["@rt.print"].into_iter().chain(types.iter().flat_map(|ty| [".", ty.word()])).collect::<String>())
+fn print_routine(types: &[Scalar]) -> Spelling {
+    Spelling::literal(["@rt.print"].into_iter().chain(types.iter().flat_map(|ty| [".", ty.word()])).collect::<String>())
 }
 
-fn message_constant(index: usize) -> Value {
-    Value::literal(format!("@rt.message.{index}"))
+fn message_constant(index: usize) -> Spelling {
+    Spelling::literal(format!("@rt.message.{index}"))
 }
 
 fn define_message((index, text): (usize, &String)) -> String {
     let (name, size) = (message_constant(index), text.len() + 1);
     format!("{name} = private unnamed_addr constant [{size} x i8] c\"{}\\00\"\n", Escaped(text))
+}
+
+/// A checkout may have given the file either kind of line end.
+fn paragraphs_of(text: &str) -> Vec<String> {
+    text.lines().collect::<Vec<_>>().split(|line| line.is_empty()).map(|lines| lines.join("\n")).collect()
 }
 
 /// The global names in a paragraph of the library. The first is the one that it defines.
@@ -120,9 +127,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn line_ends_make_no_difference() {
+        assert!(LIBRARY.len() > 10);
+        assert_eq!(paragraphs_of(&LIBRARY.join("\n\n").replace('\n', "\r\n")), *LIBRARY);
+    }
+
+    #[test]
     fn each_paragraph_mentions_only_itself_and_those_below() {
         let mut defined = FxHashSet::default();
-        for paragraph in LIBRARY.rsplit("\n\n") {
+        for paragraph in LIBRARY.iter().rev() {
             defined.extend(symbols_in(paragraph).next());
             let constants = paragraph.lines().filter(|line| line.starts_with('@'));
             defined.extend(constants.filter_map(|line| symbols_in(line).next()));

@@ -49,8 +49,8 @@ impl Scalar {
     }
 
     /// What stands in where a variable may have no value. LLVM's own `undef` would make more than that undefined.
-    pub fn zero(self) -> Value {
-        Value::literal(match self {
+    pub fn zero(self) -> Spelling {
+        Spelling::literal(match self {
             Self::Int | Self::Char => "0",
             Self::Bool => "false",
             Self::Float => "0.0",
@@ -82,9 +82,9 @@ pub fn return_type(ty: Option<&Type>) -> impl Display {
 
 /// The text of an operand: a register, a label, a global or a constant.
 #[derive(Clone, Debug, Default)]
-pub struct Value(Name);
+pub struct Spelling(Name);
 
-impl Value {
+impl Spelling {
     pub fn literal(text: impl Into<Name>) -> Self {
         Self(text.into())
     }
@@ -111,7 +111,7 @@ impl Value {
     }
 }
 
-impl Display for Value {
+impl Display for Spelling {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn odd_names_are_quoted() {
-        let spelled = ["x.1", "7", "a b", "\"\\\n", "é"].map(|name| Value::named('%', name).to_string());
+        let spelled = ["x.1", "7", "a b", "\"\\\n", "é"].map(|name| Spelling::named('%', name).to_string());
         assert_eq!(spelled, ["%x.1", "%\"7\"", "%\"a b\"", r#"%"\22\5C\0A""#, r#"%"\C3\A9""#]);
     }
 }

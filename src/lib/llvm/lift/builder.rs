@@ -9,10 +9,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::c::library;
+use super::flat::Memory;
 use super::output::Output;
 use super::tidy;
-use crate::ir::{Block, BlockData, Constant, ENTRY, FuncId, Function, Immediate, Inst, Op, Param, Var, evaluate};
-use crate::llvm::lift::c::flat::Memory;
+use crate::ir::{
+    Block, BlockData, Constant, ENTRY, FuncId, Function, Immediate, Inst, Op, Param, Simpler, Var, simplify,
+};
 use crate::syntax::{Name, Type};
 
 /// What is known of a variable that is assigned once.
@@ -26,11 +29,21 @@ struct Facts {
     /// A cheaper variable that has the same low bits, and how many.
     loose: Option<(Var, u32)>,
     is_named: bool,
+    /// It was made by [`Builder::undefined`], and nothing assigns it yet.
+    is_unassigned: bool,
 }
 
 impl Default for Facts {
     fn default() -> Self {
-        Self { ty: Type::Int, constant: None, definition: None, bit_length: 64, loose: None, is_named: false }
+        Self {
+            ty: Type::Int,
+            constant: None,
+            definition: None,
+            bit_length: 64,
+            loose: None,
+            is_named: false,
+            is_unassigned: false,
+        }
     }
 }
 
@@ -47,7 +60,7 @@ pub struct Builder<'a, 'm> {
     layout: Vec<(u32, Block)>,
     facts: SecondaryMap<Var, Facts>,
     constants: FxHashMap<Constant, Var>,
-    /// Constants and undefined values, which go at the top of the function.
+    /// The constants, which go at the top of the function.
     preamble: Vec<Inst>,
     /// Results that later instructions of the same scope may reuse.
     shared: FxHashMap<(Block, Op, Var, Var), Var>,
@@ -83,6 +96,10 @@ impl<'a, 'm> Builder<'a, 'm> {
 
     /// Tidies the function, and puts it in its place in the output.
     pub fn finish(mut self, id: FuncId) {
+        // SSA construction finds a stand-in wherever a variable lacks a value, if an assignment tells it the type. An
+        // `undef` up here for every variable would send it looking for phis in all the loops around each.
+        let unassigned = self.facts.iter().filter(|(_, facts)| facts.is_unassigned);
+        self.preamble.extend(unassigned.map(|(var, facts)| Inst::assign(var, facts.ty.clone(), Op::Undef, &[])));
         self.function.blocks[ENTRY].body.splice(..0, self.preamble);
         self.layout.sort_by_key(|&(section, _)| section);
         self.function.arrange(&self.layout.iter().map(|&(_, block)| block).collect::<Vec<_>>());
@@ -204,8 +221,8 @@ impl<'a, 'm> Builder<'a, 'm> {
     /// A variable that may hold anything at first. It can be assigned many times by [`write`](Self::write), if only
     /// [`read`](Self::read) reads it, so that nothing is remembered about it.
     pub fn undefined(&mut self, name: &str, ty: Type) -> Var {
-        let var = self.named(name, ty.clone());
-        self.preamble.push(Inst::assign(var, ty, Op::Undef, &[]));
+        let var = self.named(name, ty);
+        self.facts[var].is_unassigned = true;
         var
     }
 
@@ -214,6 +231,7 @@ impl<'a, 'm> Builder<'a, 'm> {
     }
 
     pub fn write(&mut self, variable: Var, value: Var) {
+        self.facts[variable].is_unassigned = false;
         self.push(Inst::assign(variable, self.type_of(variable).clone(), Op::Id, &[value]));
     }
 
@@ -241,6 +259,29 @@ impl<'a, 'm> Builder<'a, 'm> {
         let dest = returns.clone().map(|ty| self.temporary(ty));
         self.push(Inst { dest, ty: returns, immediate: Immediate::Callee(callee), ..Inst::effect(Op::Call, args) });
         dest
+    }
+
+    /// What every built function is passed before its own arguments.
+    pub fn context(&mut self) -> [Var; 2] {
+        [self.memory.cells, self.read(self.memory.stack)]
+    }
+
+    /// Calls a routine, passing flat memory and the stack pointer first if it takes them.
+    pub fn library(&mut self, name: &str, args: &[Var]) -> Option<Var> {
+        let original = library::id_of(name).expect("the library has this routine");
+        let routine = library::routine(original);
+        let mut passed = match library::context_length(routine) {
+            0 => vec![],
+            1 => vec![self.memory.cells],
+            _ => self.context().to_vec(),
+        };
+        passed.extend(args);
+        let id = self.output.link(original);
+        self.call(id, &passed, routine.return_type.clone())
+    }
+
+    pub fn library_value(&mut self, name: &str, args: &[Var]) -> Var {
+        self.library(name, args).expect("this routine returns a value")
     }
 
     /// The result of an operation that neither reads nor writes memory.
@@ -271,21 +312,9 @@ impl<'a, 'm> Builder<'a, 'm> {
     }
 
     fn simplify(&mut self, op: Op, args: &[Var]) -> Option<Var> {
-        let constants: Option<smallvec::SmallVec<[Constant; 3]>> =
-            args.iter().map(|&arg| self.as_constant(arg)).collect();
-        if let Some(value) = constants.and_then(|constants| evaluate(op, &constants).ok()) {
-            return Some(self.constant(value));
-        }
-        match (op, args.get(1).and_then(|&right| self.as_int(right))) {
-            (Op::Add | Op::Sub | Op::BitOr | Op::BitXor | Op::Shl | Op::Shr | Op::LShr | Op::PtrAdd, Some(0))
-            | (Op::Mul | Op::Div, Some(1))
-            | (Op::BitAnd, Some(-1)) => Some(args[0]),
-            (Op::Add | Op::BitOr, _) if self.as_int(args[0]) == Some(0) => Some(args[1]),
-            (Op::Not, _) => self.operands_of(args[0], Op::Not).map(|[truth]| truth),
-            (Op::IntToChar, _) => self.operands_of(args[0], Op::CharToInt).map(|[character]| character),
-            (Op::FloatToBits, _) => self.operands_of(args[0], Op::BitsToFloat).map(|[bits]| bits),
-            (Op::BitsToFloat, _) => self.operands_of(args[0], Op::FloatToBits).map(|[number]| number),
-            _ => None,
+        match simplify(op, args, |var| self.as_constant(var), |op, var| self.operands_of(var, op))? {
+            Simpler::Same(var) => Some(var),
+            Simpler::Constant(value) => Some(self.constant(value)),
         }
     }
 
@@ -356,84 +385,6 @@ impl<'a, 'm> Builder<'a, 'm> {
         let zero = self.int(0);
         let never = self.op(Op::Div, &[zero, zero]);
         self.suggest_name(never, "fail".into());
-    }
-
-    /// Runs what `body` writes only if the condition holds.
-    pub fn when(&mut self, condition: Var, label: &str, body: impl FnOnce(&mut Self)) {
-        let (inside, after) = (self.new_block(label), self.new_block(&format!("{label}.done")));
-        let scope = self.scope;
-        self.branch(condition, inside, after);
-        self.start(inside);
-        body(self);
-        self.jump(after);
-        self.start(after);
-        self.scope = scope;
-    }
-
-    /// `usual`, unless the condition holds, and then what a routine of the library makes of the argument.
-    pub fn unless(&mut self, condition: Var, usual: Var, routine: &str, argument: Var) -> Var {
-        let result = self.undefined("result", self.type_of(usual).clone());
-        self.write(result, usual);
-        self.when(condition, "unusual", |code| {
-            let value = code.library_value(routine, &[argument]);
-            code.write(result, value);
-        });
-        self.read(result)
-    }
-
-    /// Runs what `body` writes for each index below `count`.
-    pub fn repeat(&mut self, count: Var, label: &str, mut body: impl FnMut(&mut Self, Var)) {
-        const MOST_UNROLLED: i64 = 4;
-        if let Some(count @ 0..=MOST_UNROLLED) = self.as_int(count) {
-            for index in 0..count {
-                let index = self.int(index);
-                body(self, index);
-            }
-            return;
-        }
-        let (inside, after) = (self.new_block(label), self.new_block(&format!("{label}.done")));
-        let (counter, zero) = (self.undefined("index", Type::Int), self.int(0));
-        self.write(counter, zero);
-        let any = self.op(Op::Lt, &[zero, count]);
-        self.branch(any, inside, after);
-        self.start(inside);
-        let index = self.read(counter);
-        body(self, index);
-        let next = self.op_int(Op::Add, index, 1);
-        self.write(counter, next);
-        let more = self.op(Op::Lt, &[next, count]);
-        self.branch(more, inside, after);
-        self.start(after);
-    }
-
-    /// Ends the block by going to the block of the case that equals `value`. The cases are sorted.
-    /// `left` hears of each block that the search may leave from.
-    pub fn search(&mut self, value: Var, cases: &[(i64, Block)], default: Block, left: &mut Vec<Block>) {
-        const MOST_IN_SEQUENCE: usize = 3;
-        left.push(self.block);
-        match *cases {
-            [] => self.jump(default),
-            [(only, target)] => {
-                let found = self.op_int(Op::Eq, value, only);
-                self.branch(found, target, default);
-            }
-            [(first, target), ..] if cases.len() <= MOST_IN_SEQUENCE => {
-                let (found, other) = (self.op_int(Op::Eq, value, first), self.new_block("case"));
-                self.branch(found, target, other);
-                self.start(other);
-                self.search(value, &cases[1..], default, left);
-            }
-            _ => {
-                let (lower, upper) = cases.split_at(cases.len() / 2);
-                let (below, above) = (self.new_block("case"), self.new_block("case"));
-                let is_below = self.op_int(Op::Lt, value, upper[0].0);
-                self.branch(is_below, below, above);
-                for (block, half) in [(below, lower), (above, upper)] {
-                    self.start(block);
-                    self.search(value, half, default, left);
-                }
-            }
-        }
     }
 }
 

@@ -7,11 +7,11 @@ use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 
 use super::builder::Builder;
+use super::c::externals::{self, Heap};
 use super::function::Translator;
 use super::output::Output;
-use super::{Refusal, Vars};
+use super::{Refusal, Vars, flat, indirect, integers, intrinsics, library_calls};
 use crate::ir::{Op, Var};
-use crate::llvm::lift::c::externals::{self, Heap};
 use crate::llvm::read::instruction::{Argument, Instruction, Operand};
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::module::{Function, FunctionId, ValueId};
@@ -85,11 +85,11 @@ impl Translator<'_, '_> {
             arguments.iter().map(|argument| self.scalars(argument.value)).collect::<Result<_, _>>()?;
         let Some(id) = direct else {
             let target = self.operand(callee)?;
-            return Ok(self.code.call_indirectly(target, ty, &args));
+            return Ok(indirect::call_indirectly(&mut self.code, target, ty, &args));
         };
         match self.memory_call(instruction, &module.functions[id], arguments, &args) {
             Some(result) => Ok(result),
-            None => self.code.call_function(id, &ty, &args),
+            None => call_function(&mut self.code, id, &ty, &args),
         }
     }
 
@@ -108,14 +108,17 @@ impl Translator<'_, '_> {
         match (callee.intrinsic, Heap::of(callee)) {
             (Some(intrinsic @ (Intrinsic::Memset | Intrinsic::Memcpy | Intrinsic::Memmove)), _) => {
                 let (to, source) = (args[0][0], args[1][0]);
-                let bytes = self.code.unsigned(args[2][0], self.survey.type_of(arguments[2].value).int_bits()?);
+                let bytes =
+                    integers::unsigned(&mut self.code, args[2][0], self.survey.type_of(arguments[2].value).int_bits()?);
                 let [to_align, from_align] = [0, 1].map(|index| arguments[index].attributes.align.max(1));
                 let may_overlap = intrinsic == Intrinsic::Memmove;
                 match (intrinsic, cell) {
                     (Intrinsic::Memset, Some(cell)) => self.fill(cell, to, self.code.as_int(source)? as u8, bytes),
-                    (Intrinsic::Memset, None) => self.code.fill_bytes(to, source, bytes, to_align),
+                    (Intrinsic::Memset, None) => flat::fill_bytes(&mut self.code, to, source, bytes, to_align),
                     (_, Some(cell)) => self.copy(cell, to, source, bytes, may_overlap),
-                    (_, None) => self.code.copy_bytes(to, source, bytes, to_align.min(from_align), may_overlap),
+                    (_, None) => {
+                        flat::copy_bytes(&mut self.code, to, source, bytes, to_align.min(from_align), may_overlap)
+                    }
                 }
                 Some(Vars::new())
             }
@@ -130,7 +133,7 @@ impl Translator<'_, '_> {
                     Heap::Calloc => self.code.library_value("heap.product", &[args[0][0], args[1][0]]),
                     _ => args[0][0],
                 };
-                let size = self.code.clamp_size(size, 1);
+                let size = flat::clamp_size(&mut self.code, size, 1);
                 Some(smallvec![self.cleared_region(cell, size)])
             }
             _ => None,
@@ -138,67 +141,60 @@ impl Translator<'_, '_> {
     }
 }
 
-impl Builder<'_, '_> {
-    /// Calls a function that the call's type suits, whether it is lifted, an intrinsic or in the library.
-    pub fn call_function(&mut self, id: FunctionId, ty: &CallType, args: &[Vars]) -> Result<Vars, Refusal> {
-        let module = self.output.reach.module;
-        let function = &module.functions[id];
-        if let Some(intrinsic) = function.intrinsic {
-            let result = self.any_intrinsic(intrinsic, ty, &args.iter().flatten().copied().collect::<Vars>());
-            return result.ok_or_else(|| externals::unknown_function(&function.name));
-        }
-        if !self.output.reach.is_lifted(id) {
-            return self.call_external(function, ty, args);
-        }
-        let mut passed = self.context().to_vec();
-        for (index, (parameter, vars)) in function.parameters.iter().zip(args).enumerate() {
-            for ((_, scalar), &var) in module.types.scalars(parameter.ty).into_iter().zip(vars) {
-                let wanted = self.output.parameter_type(id, ValueId::new(index), scalar);
-                passed.push(self.convert(var, &wanted));
-            }
-        }
-        let result = self.call(self.output.lifted(id), &passed, self.output.result_type(id));
-        Ok(self.returned_value(ty.result, result))
+/// Calls a function that the call's type suits, whether it is lifted, an intrinsic or in the library.
+pub fn call_function(code: &mut Builder, id: FunctionId, ty: &CallType, args: &[Vars]) -> Result<Vars, Refusal> {
+    let module = code.output.reach.module;
+    let function = &module.functions[id];
+    if let Some(intrinsic) = function.intrinsic {
+        let result = any_intrinsic(code, intrinsic, ty, &args.iter().flatten().copied().collect::<Vars>());
+        return result.ok_or_else(|| externals::unknown_function(&function.name));
     }
+    if !code.output.reach.is_lifted(id) {
+        return library_calls::call_external(code, function, ty, args);
+    }
+    let mut passed = code.context().to_vec();
+    for (index, (parameter, vars)) in function.parameters.iter().zip(args).enumerate() {
+        for ((_, scalar), &var) in module.types.scalars(parameter.ty).into_iter().zip(vars) {
+            let wanted = code.output.parameter_type(id, ValueId::new(index), scalar);
+            passed.push(integers::convert(code, var, &wanted));
+        }
+    }
+    let result = code.call(code.output.lifted(id), &passed, code.output.result_type(id));
+    Ok(returned_value(code, ty.result, result))
+}
 
-    fn any_intrinsic(&mut self, intrinsic: Intrinsic, ty: &CallType, args: &[Var]) -> Option<Vars> {
-        match intrinsic {
-            Intrinsic::Assume | Intrinsic::Nothing => {}
-            Intrinsic::Trap => self.fail(),
-            Intrinsic::StackSave => return Some(smallvec![self.read(self.memory.stack)]),
-            Intrinsic::StackRestore => self.write(self.memory.stack, args[0]),
-            Intrinsic::LoadRelative => {
-                let offset = self.signed(args[1]);
-                let entry = self.op(Op::Add, &[args[0], offset]);
-                let distance = self.load_value(entry, TypeId::I32, 4)[0];
-                return Some(smallvec![self.op(Op::Add, &[args[0], distance])]);
-            }
-            _ => return self.intrinsic(intrinsic, *ty.arguments.first()?, args, ty.result),
+fn any_intrinsic(code: &mut Builder, intrinsic: Intrinsic, ty: &CallType, args: &[Var]) -> Option<Vars> {
+    match intrinsic {
+        Intrinsic::Assume | Intrinsic::Nothing => {}
+        Intrinsic::Trap => code.fail(),
+        Intrinsic::StackSave => return Some(smallvec![code.read(code.memory.stack)]),
+        Intrinsic::StackRestore => code.write(code.memory.stack, args[0]),
+        Intrinsic::LoadRelative => {
+            let offset = integers::signed(code, args[1]);
+            let entry = code.op(Op::Add, &[args[0], offset]);
+            let distance = flat::load_value(code, entry, TypeId::I32, 4)[0];
+            return Some(smallvec![code.op(Op::Add, &[args[0], distance])]);
         }
-        Some(Vars::new())
+        _ => return intrinsics::intrinsic(code, intrinsic, *ty.arguments.first()?, args, ty.result),
     }
+    Some(Vars::new())
+}
 
-    /// What every built function is passed before its own arguments.
-    pub fn context(&mut self) -> [Var; 2] {
-        [self.memory.cells, self.read(self.memory.stack)]
+/// Ends the block by returning a value of any type.
+pub fn return_value(code: &mut Builder, ty: TypeId, vars: &[Var]) {
+    let scalar = code.function.return_type.clone().map(|wanted| integers::convert(code, vars[0], &wanted));
+    if scalar.is_none() && ty != TypeId::VOID {
+        let area = flat::transfer_area(code, code.output.reach.module.types.size(ty));
+        flat::store_value(code, area, ty, vars, 8);
     }
+    code.ret(scalar);
+}
 
-    /// Ends the block by returning a value of any type.
-    pub fn return_value(&mut self, ty: TypeId, vars: &[Var]) {
-        let scalar = self.function.return_type.clone().map(|wanted| self.convert(vars[0], &wanted));
-        if scalar.is_none() && ty != TypeId::VOID {
-            let area = self.transfer_area(self.output.reach.module.types.size(ty));
-            self.store_value(area, ty, vars, 8);
-        }
-        self.ret(scalar);
+/// The value that a call has just returned, given the result of its instruction.
+pub fn returned_value(code: &mut Builder, ty: TypeId, result: Option<Var>) -> Vars {
+    if ty == TypeId::VOID || result.is_some() {
+        return result.into_iter().collect();
     }
-
-    /// The value that a call has just returned, given the result of its instruction.
-    pub fn returned_value(&mut self, ty: TypeId, result: Option<Var>) -> Vars {
-        if ty == TypeId::VOID || result.is_some() {
-            return result.into_iter().collect();
-        }
-        let area = self.transfer_area(self.output.reach.module.types.size(ty));
-        self.load_value(area, ty, 8)
-    }
+    let area = flat::transfer_area(code, code.output.reach.module.types.size(ty));
+    flat::load_value(code, area, ty, 8)
 }

@@ -4,12 +4,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
+use super::addresses::Displacement;
 use super::builder::Builder;
 use super::classes::Node;
 use super::output::{Output, spellable};
 use super::shapes::{Shapes, plain_type};
 use super::survey::Survey;
-use super::{Refusal, Vars};
+use super::{Refusal, Vars, calls, control, floats, integers};
 use crate::ir::{Block, Constant, ENTRY, Op, Phi, Var, split_version};
 use crate::llvm::read::Error;
 use crate::llvm::read::instruction::{Instruction, Operand, Operation, Terminator};
@@ -31,6 +32,7 @@ pub fn translate(output: &mut Output, id: FunctionId, survey: &Survey) -> Result
         shapes,
         id,
         values: SecondaryMap::new(),
+        displacements: SecondaryMap::new(),
         alloca_names: allocas.map(|(_, value)| value.name.as_str()).collect(),
         blocks: SecondaryMap::new(),
         exits: FxHashMap::default(),
@@ -53,6 +55,8 @@ pub struct Translator<'a, 'm> {
     id: FunctionId,
     /// Each value as it is computed with. For an alloca that is a plain variable, that variable.
     pub values: SecondaryMap<ValueId, Vars>,
+    /// How the typed pointers whose offsets may have wrapped were reached.
+    pub displacements: SecondaryMap<ValueId, Option<Displacement>>,
     alloca_names: FxHashSet<&'a str>,
     blocks: SecondaryMap<BlockId, Block>,
     /// The Bril blocks that stand for each edge to a block with phis. A `switch` can have several.
@@ -82,7 +86,7 @@ impl Translator<'_, '_> {
         let ty = self.survey.function.values[value].ty;
         vars.iter().for_each(|&var| self.code.suggest_name(var, self.name(value)));
         if ty.scalar_bits().is_some() {
-            vars[0] = self.code.plain(vars[0], ty);
+            vars[0] = integers::plain(&mut self.code, vars[0], ty);
         }
         self.values[value] = vars;
     }
@@ -123,7 +127,7 @@ impl Translator<'_, '_> {
         match ty {
             TypeId::I1 => self.code.bool(bits & 1 == 1),
             TypeId::DOUBLE => self.code.float(f64::from_bits(bits)),
-            TypeId::FLOAT => self.code.float(super::floats::widen(bits as u32)),
+            TypeId::FLOAT => self.code.float(floats::widen(bits as u32)),
             _ => self.code.int(sign_extend(bits, ty.int_bits().unwrap_or(64))),
         }
     }
@@ -176,24 +180,24 @@ impl Translator<'_, '_> {
         let scalar = match instruction.operation {
             Operation::Binary { op, flags, left, right } => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                self.code.binary(op, flags, ty.int_bits().unwrap_or(64), left, right)
+                integers::binary(&mut self.code, op, flags, ty.int_bits().unwrap_or(64), left, right)
             }
             Operation::FloatBinary { op, left, right } => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                self.code.float_binary(op, ty, left, right)
+                floats::float_binary(&mut self.code, op, ty, left, right)
             }
             Operation::FloatNegate(value) => {
                 let value = self.operand(value)?;
-                self.code.negate(value)
+                floats::negate(&mut self.code, value)
             }
             Operation::Compare { predicate, left, right, .. } => {
                 let bits = survey.type_of(left).int_bits().unwrap_or(64);
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                self.code.compare(predicate, bits, left, right)
+                integers::compare(&mut self.code, predicate, bits, left, right)
             }
             Operation::FloatCompare { predicate, left, right } => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
-                self.code.float_compare(predicate, left, right)
+                floats::float_compare(&mut self.code, predicate, left, right)
             }
             // This is how the emitter writes `const` and `id`.
             Operation::Cast { value, .. } if survey.type_of(value) == ty => {
@@ -208,13 +212,15 @@ impl Translator<'_, '_> {
             }
             Operation::Cast { op, flags, value } => {
                 let var = self.operand(value)?;
-                self.code.cast(op, flags, var, survey.type_of(value), ty)
+                floats::cast(&mut self.code, op, flags, var, survey.type_of(value), ty)
             }
             Operation::Select { condition, if_true, if_false } => {
                 let result = instruction.result.expect("a select has a result");
                 let condition = self.operand(condition)?;
                 let choices = self.kept(if_true, result)?.into_iter().zip(self.kept(if_false, result)?);
-                return Ok(Some(choices.map(|(yes, no)| self.code.select(condition, yes, no)).collect()));
+                return Ok(Some(
+                    choices.map(|(yes, no)| integers::select(&mut self.code, condition, yes, no)).collect(),
+                ));
             }
             Operation::Freeze(value) => {
                 return self.kept(value, instruction.result.expect("a freeze has a result")).map(Some);
@@ -234,9 +240,9 @@ impl Translator<'_, '_> {
             }
             Operation::Load { pointer, align, .. } => return self.load(pointer, ty, align).map(Some),
             Operation::Store { value, pointer, align } => return self.store(value, pointer, align).map(|()| None),
-            Operation::GetElementPtr { base, offset, ref scaled, .. } => {
-                let base = self.kept(base, instruction.result.expect("a getelementptr has a result"))?[0];
-                self.element_pointer(instruction, base, offset, scaled)?
+            Operation::GetElementPtr { flags, base, offset, ref scaled, .. } => {
+                let result = instruction.result.expect("a getelementptr has a result");
+                self.element_pointer(result, flags, base, offset, scaled)?
             }
             Operation::Call { callee, ref arguments } => return self.call(instruction, callee, arguments).map(Some),
         };
@@ -254,7 +260,12 @@ impl Translator<'_, '_> {
     /// An operand in the types that `destination` is kept in.
     pub fn kept(&mut self, operand: Operand, destination: ValueId) -> Result<Vars, Refusal> {
         let types = self.kept_types(destination, self.survey.type_of(operand));
-        Ok(self.scalars(operand)?.into_iter().zip(types).map(|(var, ty)| self.code.convert(var, &ty)).collect())
+        Ok(self
+            .scalars(operand)?
+            .into_iter()
+            .zip(types)
+            .map(|(var, ty)| integers::convert(&mut self.code, var, &ty))
+            .collect())
     }
 
     fn terminator(&mut self, id: BlockId) -> Result<(), Refusal> {
@@ -264,7 +275,7 @@ impl Translator<'_, '_> {
             Terminator::Return(None) => self.code.ret(None),
             Terminator::Return(Some(value)) => {
                 let vars = self.scalars(value)?;
-                self.code.return_value(self.survey.type_of(value), &vars);
+                calls::return_value(&mut self.code, self.survey.type_of(value), &vars);
             }
             Terminator::Jump(target) => self.code.jump(self.blocks[target]),
             Terminator::Branch { condition, if_true, if_false } => {
@@ -282,9 +293,9 @@ impl Translator<'_, '_> {
                 let mut cases: Vec<_> = kept.map(|&(case, to)| (sign_extend(case, bits), self.blocks[to])).collect();
                 cases.sort_unstable();
                 let value = self.operand(value)?;
-                let value = self.code.signed(value);
+                let value = integers::signed(&mut self.code, value);
                 left.clear();
-                self.code.search(value, &cases, self.blocks[default], &mut left);
+                control::search(&mut self.code, value, &cases, self.blocks[default], &mut left);
             }
             Terminator::Unreachable => {
                 if !guards.is_failure(id) {

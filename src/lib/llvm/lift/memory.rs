@@ -1,14 +1,14 @@
-//! Allocas, loads, stores and address arithmetic. Each is a plain variable, a typed pointer or flat memory.
+//! Allocas, loads and stores. Each is a plain variable, a typed pointer or flat memory.
 
 use smallvec::smallvec;
 
 use super::classes::Cell;
+use super::flat::{Frame, STACK_ALIGN};
 use super::function::Translator;
 use super::output::spellable;
-use super::{Refusal, Vars};
+use super::{Refusal, Vars, control, flat, integers};
 use crate::ir::{Op, Var};
-use crate::llvm::lift::c::flat::{Frame, STACK_ALIGN};
-use crate::llvm::read::instruction::{Instruction, Operand, Operation, ScaledIndex};
+use crate::llvm::read::instruction::{Operand, Operation};
 use crate::llvm::read::module::{BlockId, ValueId};
 use crate::llvm::read::types::TypeId;
 use crate::syntax::Type;
@@ -41,12 +41,12 @@ impl Translator<'_, '_> {
         if places.is_empty() {
             return;
         }
-        let start = self.code.push_frame(&frame);
+        let start = flat::push_frame(&mut self.code, &frame);
         for (value, offset, copied) in places {
-            let address = self.code.displace(start, offset as i64);
+            let address = flat::displace(&mut self.code, start, offset as i64);
             if let Some(ty) = copied {
                 let size = self.code.int(types.size(ty) as i64);
-                self.code.copy_bytes(address, self.values[value][0], size, types.align(ty), false);
+                flat::copy_bytes(&mut self.code, address, self.values[value][0], size, types.align(ty), false);
             }
             self.define(value, smallvec![address]);
         }
@@ -60,13 +60,13 @@ impl Translator<'_, '_> {
         } else if self.values[result].is_empty() {
             let bits = self.survey.type_of(count).int_bits().unwrap_or(64);
             let count = self.operand(count)?;
-            let (count, each) = (self.code.unsigned(count, bits), self.survey.module.types.size(ty));
+            let (count, each) = (integers::unsigned(&mut self.code, count, bits), self.survey.module.types.size(ty));
             let pointer = match self.cell(Operand::Value(result)) {
                 Some(cell) => {
                     let bytes = self.code.op_int(Op::Mul, count, each as i64);
                     self.cleared_region(cell, bytes)
                 }
-                None => self.code.push_array(count, each, align),
+                None => flat::push_array(&mut self.code, count, each, align),
             };
             self.define(result, smallvec![pointer]);
         }
@@ -81,60 +81,22 @@ impl Translator<'_, '_> {
         if self.cell(pointer).is_some() {
             return Ok(smallvec![self.code.load(address)]);
         }
-        Ok(self.code.load_value(address, ty, align))
+        Ok(flat::load_value(&mut self.code, address, ty, align))
     }
 
     pub fn store(&mut self, value: Operand, pointer: Operand, align: u64) -> Result<(), Refusal> {
         let (address, vars) = (self.operand(pointer)?, self.scalars(value)?);
         if self.survey.variable(pointer).is_some() {
-            let var = self.code.convert(vars[0], &self.code.type_of(address).clone());
+            let ty = self.code.type_of(address).clone();
+            let var = integers::convert(&mut self.code, vars[0], &ty);
             self.code.write(address, var);
         } else if let Some(cell) = self.cell(pointer) {
-            let value = self.code.convert(vars[0], &self.shapes.cell_type(cell));
+            let value = integers::convert(&mut self.code, vars[0], &self.shapes.cell_type(cell));
             self.code.effect(Op::Store, &[address, value]);
         } else {
-            self.code.store_value(address, self.survey.type_of(value), &vars, align);
+            flat::store_value(&mut self.code, address, self.survey.type_of(value), &vars, align);
         }
         Ok(())
-    }
-
-    pub fn element_pointer(
-        &mut self,
-        instruction: &Instruction,
-        base: Var,
-        offset: i64,
-        scaled: &[ScaledIndex],
-    ) -> Result<Var, Refusal> {
-        let width = instruction.result.and_then(|result| self.cell(Operand::Value(result))).map(width_of);
-        let mut pointer = base;
-        for term in scaled {
-            let (index, stride) = (self.operand(term.index)?, term.stride as i64);
-            let index = self.code.signed(index);
-            pointer = match width {
-                Some(width) => {
-                    // Inference has made sure that the index makes up for what the stride lacks.
-                    let shared = width.min(1 << stride.trailing_zeros().min(3));
-                    let whole = self.divide_exactly(index, width / shared);
-                    let cells = self.code.op_int(Op::Mul, whole, stride / shared);
-                    self.code.op(Op::PtrAdd, &[pointer, cells])
-                }
-                None => self.code.index(pointer, index, stride),
-            };
-        }
-        Ok(match width {
-            Some(width) => self.code.op_int(Op::PtrAdd, pointer, offset / width),
-            None => self.code.displace(pointer, offset),
-        })
-    }
-
-    /// Divides a number of bytes by a width that is known to divide it.
-    fn divide_exactly(&mut self, bytes: Var, width: i64) -> Var {
-        if let Some([count, factor]) = self.code.operands_of(bytes, Op::Mul)
-            && let Some(factor) = self.code.as_int(factor).filter(|factor| width > 1 && factor % width == 0)
-        {
-            return self.code.op_int(Op::Mul, count, factor / width);
-        }
-        self.code.op_int(Op::Div, bytes, width)
     }
 
     /// A typed region of at least this many bytes. C may read memory that it has not written, and Bril may not.
@@ -148,7 +110,7 @@ impl Translator<'_, '_> {
 
     /// `memset` of a typed region.
     pub fn fill(&mut self, cell: Cell, start: Var, byte: u8, bytes: Var) {
-        let count = self.divide_exactly(bytes, width_of(cell));
+        let count = self.code.op_int(Op::Div, bytes, width_of(cell));
         self.fill_cells(cell, start, byte, count);
     }
 
@@ -158,8 +120,8 @@ impl Translator<'_, '_> {
             Cell::Pointer(_) => TypeId::PTR,
         };
         let value = self.literal(ty, u64::from_le_bytes([byte; 8]));
-        let value = self.code.convert(value, &self.shapes.cell_type(cell));
-        self.code.repeat(count, "fill", |code, index| {
+        let value = integers::convert(&mut self.code, value, &self.shapes.cell_type(cell));
+        control::repeat(&mut self.code, count, "fill", |code, index| {
             let place = code.op(Op::PtrAdd, &[start, index]);
             code.effect(Op::Store, &[place, value]);
         });
@@ -167,7 +129,7 @@ impl Translator<'_, '_> {
 
     /// `memcpy` or `memmove` between typed regions.
     pub fn copy(&mut self, cell: Cell, to: Var, from: Var, bytes: Var, may_overlap: bool) {
-        let count = self.divide_exactly(bytes, width_of(cell));
+        let count = self.code.op_int(Op::Div, bytes, width_of(cell));
         if !may_overlap {
             return self.copy_cells(to, from, count);
         }
@@ -180,7 +142,7 @@ impl Translator<'_, '_> {
     }
 
     fn copy_cells(&mut self, to: Var, from: Var, count: Var) {
-        self.code.repeat(count, "copy", |code, index| {
+        control::repeat(&mut self.code, count, "copy", |code, index| {
             let [source, target] = [from, to].map(|start| code.op(Op::PtrAdd, &[start, index]));
             let value = code.load(source);
             code.effect(Op::Store, &[target, value]);
@@ -188,6 +150,6 @@ impl Translator<'_, '_> {
     }
 }
 
-fn width_of(cell: Cell) -> i64 {
+pub fn width_of(cell: Cell) -> i64 {
     cell.width().expect("the cell of a typed pointer has a width") as i64
 }

@@ -1,32 +1,39 @@
 //! Lifts an LLVM module to Bril.
 //!
 //! Two kinds of module arrive: what the emitter wrote, perhaps optimised since, and what clang made of C. They share
-//! everything here. What only C needs, flat memory and a library, is in [`c`].
+//! everything here, down to [`flat`] memory for pointers that have no Bril type. C's globals and library are in [`c`].
 //!
 //! The steps are: find what a run can [`reach`], infer the [`shapes`] of pointers, translate each [`function`] into
 //! SSA with a simplifying [`builder`], and [`tidy`] the result on the way out of SSA.
 
+mod addresses;
 mod builder;
 mod c;
 mod calls;
 mod classes;
 mod context;
+mod control;
+mod flat;
 mod floats;
 mod function;
 mod guards;
+mod indirect;
 mod integers;
 mod intrinsics;
+mod library_calls;
 mod memory;
 mod output;
 mod reach;
 mod runtime;
 mod shapes;
 mod standard;
+mod start;
 mod survey;
 mod tidy;
 
 use smallvec::SmallVec;
 
+use super::read::error::Refusal;
 use super::read::{Error, Module};
 use crate::ir::Var;
 use crate::syntax::Program;
@@ -70,9 +77,9 @@ pub fn lift(module: &Module, options: LiftOptions) -> Result<Program, Error> {
     for (&id, survey) in reach.functions.iter().zip(surveys) {
         function::translate(&mut output, id, &survey)?;
     }
-    c::indirect::write_dispatchers(&mut output)?;
+    indirect::write_dispatchers(&mut output)?;
     context::drop_unused(&mut output);
-    c::start::write(&mut output).map_err(|refusal| refusal.on_line(module.functions[reach.entry].line))?;
+    start::write(&mut output).map_err(|refusal| refusal.on_line(module.functions[reach.entry].line))?;
 
     let mut lifted = output.finish();
     standard::prefer_standard_opcodes(&mut lifted);
@@ -81,12 +88,3 @@ pub fn lift(module: &Module, options: LiftOptions) -> Result<Program, Error> {
 
 /// The scalars that make up one LLVM value.
 pub(super) type Vars = SmallVec<[Var; 2]>;
-
-/// Why something cannot be lifted. Whoever knows the line adds it.
-pub(super) struct Refusal(pub String);
-
-impl Refusal {
-    pub fn on_line(self, line: u32) -> Error {
-        Error::on_line(line, self.0)
-    }
-}

@@ -2,13 +2,13 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::c::layout::Layout;
+use super::c::library;
+use super::indirect::Dispatchers;
 use super::reach::{BRIL_PREFIX, Reach};
 use super::shapes::Shapes;
 use super::{LiftOptions, tidy};
-use crate::ir::{FreshNames, FuncId, Function, Module};
-use crate::llvm::lift::c::indirect::Dispatchers;
-use crate::llvm::lift::c::layout::Layout;
-use crate::llvm::lift::c::library::Linked;
+use crate::ir::{FreshNames, FuncId, Function, Immediate, Module};
 use crate::llvm::read::module::FunctionId;
 
 pub struct Output<'m> {
@@ -19,9 +19,10 @@ pub struct Output<'m> {
     /// The functions that a builder wrote, which are still in SSA. The others are the library's.
     pub built: EntitySet<FuncId>,
     pub layout: Layout,
-    pub linked: Linked,
     pub dispatchers: Dispatchers,
     lifted: SecondaryMap<FunctionId, FuncId>,
+    /// Where each routine of the library is in the program, if it is.
+    linked: SecondaryMap<FuncId, Option<FuncId>>,
 }
 
 impl<'m> Output<'m> {
@@ -33,7 +34,7 @@ impl<'m> Output<'m> {
             module: Module::default(),
             built: EntitySet::new(),
             layout: Layout::default(),
-            linked: Linked::default(),
+            linked: SecondaryMap::new(),
             dispatchers: Dispatchers::default(),
             lifted: SecondaryMap::new(),
         };
@@ -66,6 +67,30 @@ impl<'m> Output<'m> {
             None if name == "main" => "c.main".to_owned(),
             None => spellable(name, "f"),
         }
+    }
+
+    /// Adds a routine of the library, with all that it calls. The depth of this recursion is that of those calls.
+    pub fn link(&mut self, original: FuncId) -> FuncId {
+        if let Some(id) = self.linked[original] {
+            return id;
+        }
+        let mut routine = library::routine(original).clone();
+        if routine.name == library::COMPARE {
+            return self.comparison_dispatcher();
+        }
+        let id = self.declare();
+        self.linked[original] = Some(id);
+        for inst in routine.insts_mut() {
+            if let Immediate::Callee(callee) = &mut inst.immediate {
+                *callee = self.link(*callee);
+            }
+        }
+        self.module.functions[id] = routine;
+        id
+    }
+
+    pub fn has_linked(&self, name: &str) -> bool {
+        !self.linked.is_empty() && library::id_of(name).is_some_and(|id| self.linked[id].is_some())
     }
 
     pub fn finish(mut self) -> Module {

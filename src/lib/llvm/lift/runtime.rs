@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::function::Translator;
-use super::{Refusal, Vars};
+use super::{Refusal, Vars, integers};
 use crate::ir::{Op, Var};
 use crate::llvm::read::instruction::{Argument, Instruction, Operand};
 use crate::llvm::read::module::Function;
@@ -65,7 +65,7 @@ impl Translator<'_, '_> {
         for argument in arguments.iter().filter(|_| routine != Routine::Fail) {
             let var = self.operand(argument.value)?;
             let is_character = self.survey.type_of(argument.value) == TypeId::I32;
-            args.push(if is_character { self.code.convert(var, &Type::Char) } else { var });
+            args.push(if is_character { integers::convert(&mut self.code, var, &Type::Char) } else { var });
         }
         match routine {
             Routine::Alloc => {

@@ -10,12 +10,12 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use super::c::externals::Heap;
 use super::classes::{Cell, Classes, FLAT, Node};
 use super::reach::{BRIL_PREFIX, Reach};
 use super::runtime::Routine;
 use super::survey::Survey;
 use crate::ir::character;
-use crate::llvm::lift::c::externals::Heap;
 use crate::llvm::read::instruction::{Argument, Instruction, Operand, Operation, Terminator};
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::module::{BlockId, ConstantKind, Function, FunctionId, ValueId};

@@ -18,3 +18,12 @@ impl Error {
         Self { line, column: None, message: message.into() }
     }
 }
+
+/// Why something is not supported. Whoever knows the line adds it.
+pub(crate) struct Refusal(pub String);
+
+impl Refusal {
+    pub fn on_line(self, line: u32) -> Error {
+        Error::on_line(line, self.0)
+    }
+}

@@ -3,7 +3,7 @@
 //! This is a second opinion on the emitter, written from LLVM's language reference. It accepts the
 //! scalar part of the language as versions 15 to 22 print it, and refuses the rest by name.
 
-mod error;
+pub(super) mod error;
 pub(super) mod instruction;
 pub(super) mod intrinsic;
 pub(super) mod module;

@@ -43,6 +43,8 @@ impl BlockId {
 /// A module that [`parse`](super::parse) has read and verified.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// It has a `source_filename`, as whatever one of LLVM's tools prints does.
+    pub(crate) is_from_llvm: bool,
     pub(crate) types: Types,
     /// Equal constants have one id, and the parts of a constant have lower ids than the whole.
     pub(crate) constants: PrimaryMap<ConstantId, Constant>,
@@ -159,7 +161,7 @@ pub struct Function {
     pub variadic: bool,
     /// Which intrinsic this declares, if it is a known one. Calls to it have the right types.
     pub intrinsic: Option<Intrinsic>,
-    pub values: PrimaryMap<ValueId, Value>,
+    pub values: PrimaryMap<ValueId, ValueInfo>,
     /// Some may be unreachable. Only in the others do definitions dominate their uses.
     pub blocks: PrimaryMap<BlockId, Block>,
     pub line: u32,
@@ -191,7 +193,7 @@ pub struct Attributes {
 }
 
 #[derive(Clone, Debug)]
-pub struct Value {
+pub struct ValueInfo {
     pub name: CompactString,
     pub ty: TypeId,
 }

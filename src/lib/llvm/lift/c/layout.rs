@@ -13,8 +13,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::externals;
-use crate::llvm::lift::Refusal;
-use crate::llvm::lift::integers::mask;
+use crate::llvm::read::error::Refusal;
 use crate::llvm::read::instruction::{BinaryOp, CastOp};
 use crate::llvm::read::module::{ConstantId, ConstantKind, FunctionId, GlobalId, Module, sign_extend};
 
@@ -128,7 +127,7 @@ impl Layout {
             }
             _ => 0,
         };
-        Ok(bits & mask(width(id)) as u64)
+        Ok(bits & (u64::MAX >> (64 - width(id))))
     }
 
     fn global_address(&mut self, module: &Module, id: GlobalId) -> Result<u64, Refusal> {

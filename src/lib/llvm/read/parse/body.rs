@@ -13,10 +13,10 @@ use super::Parser;
 use super::tokens::{Kind, Name, Token};
 use crate::llvm::read::Error;
 use crate::llvm::read::instruction::{Instruction, Operand, Operation, Phi, Terminator};
-use crate::llvm::read::module::{Block, BlockId, ConstantKind, Value, ValueId};
+use crate::llvm::read::module::{Block, BlockId, ConstantKind, ValueId, ValueInfo};
 use crate::llvm::read::types::TypeId;
 
-type Body = (PrimaryMap<ValueId, Value>, PrimaryMap<BlockId, Block>);
+type Body = (PrimaryMap<ValueId, ValueInfo>, PrimaryMap<BlockId, Block>);
 
 /// Values and blocks share one namespace.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ enum Local {
 #[derive(Default)]
 pub(super) struct Scope<'t> {
     names: FxHashMap<Name, Local>,
-    values: PrimaryMap<ValueId, Value>,
+    values: PrimaryMap<ValueId, ValueInfo>,
     /// For each value and block that is not yet defined, its first use.
     awaited_values: FxHashMap<ValueId, Token<'t>>,
     awaited_blocks: FxHashMap<BlockId, Token<'t>>,
@@ -192,7 +192,7 @@ impl<'t> Parser<'t> {
         }
         let token = self.tokens.advance();
         let local = *self.scope.names.entry(token.name()).or_insert_with_key(|name| {
-            let value = self.scope.values.push(Value { name: name.text.clone(), ty });
+            let value = self.scope.values.push(ValueInfo { name: name.text.clone(), ty });
             self.scope.awaited_values.insert(value, token);
             Local::Value(value)
         });
@@ -209,7 +209,7 @@ impl<'t> Parser<'t> {
         let name = self.name_or_number(name)?;
         match self.scope.names.entry(name) {
             Entry::Vacant(entry) => {
-                let value = self.scope.values.push(Value { name: entry.key().text.clone(), ty });
+                let value = self.scope.values.push(ValueInfo { name: entry.key().text.clone(), ty });
                 entry.insert(Local::Value(value));
                 Ok(value)
             }

@@ -151,6 +151,7 @@ impl<'t> Parser<'t> {
         let key = self.tokens.advance();
         self.tokens.expect("=")?;
         let value = self.tokens.expect_kind(Kind::String, "a string")?;
+        self.module.is_from_llvm |= key.text == "source_filename";
         let foreign = |rule: &&str| {
             let fields: Vec<_> = rule.split(':').collect();
             matches!(fields[..], ["E"]) || matches!(fields[..], ["p" | "p0" | "i64" | "f64", bits, ..] if bits != "64")

@@ -3,18 +3,18 @@
 use std::cmp::Ordering;
 
 use super::failure::Stop;
-use super::value::{Cause, Taint, Value, mask};
+use super::word::{Cause, Taint, Word, mask};
 use crate::llvm::read::instruction::{BinaryOp, CastOp, Flags, FloatOp, FloatPredicate, Predicate};
 use crate::llvm::read::module::sign_extend;
 
 /// An operation on integers of `width` bits. Only division can fail.
 #[inline(always)]
-pub(super) fn binary(op: BinaryOp, flags: Flags, width: u32, left: Value, right: Value) -> Result<Value, Stop> {
+pub(super) fn binary(op: BinaryOp, flags: Flags, width: u32, left: Word, right: Word) -> Result<Word, Stop> {
     let (a, b) = (left.bits, right.bits);
     let signed = |bits| sign_extend(bits, width);
     let mut taint = left.taint.join(right.taint);
     if matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) && b >= width.into() {
-        return Ok(Value::tainted(0, taint.or_poison(true, Cause::Shift)));
+        return Ok(Word::tainted(0, taint.or_poison(true, Cause::Shift)));
     }
     if matches!(op, BinaryOp::UDiv | BinaryOp::URem | BinaryOp::SDiv | BinaryOp::SRem)
         && right.defined("a divisor")? == 0
@@ -52,7 +52,7 @@ pub(super) fn binary(op: BinaryOp, flags: Flags, width: u32, left: Value, right:
             .or_poison(flags.has(Flags::EXACT) && inexact(), Cause::Exact)
             .or_poison(flags.has(Flags::DISJOINT) && a & b != 0, Cause::Disjoint);
     }
-    Ok(Value::tainted(bits, taint))
+    Ok(Word::tainted(bits, taint))
 }
 
 /// Whether the true result of `add`, `sub`, `mul` or `shl` does not fit in `width` bits.
@@ -115,7 +115,7 @@ impl Comparison {
     }
 
     #[inline(always)]
-    pub fn integers(self, flags: Flags, width: u32, left: Value, right: Value) -> Value {
+    pub fn integers(self, flags: Flags, width: u32, left: Word, right: Word) -> Word {
         // Flipping the sign bit turns signed order into unsigned order.
         let flip = u64::from(self.signed) << (width - 1);
         let signs_differ = flags.has(Flags::SAMESIGN) && (left.bits ^ right.bits) >> (width - 1) != 0;
@@ -124,14 +124,14 @@ impl Comparison {
     }
 
     #[inline(always)]
-    pub fn floats(self, width: u32, left: Value, right: Value) -> Value {
+    pub fn floats(self, width: u32, left: Word, right: Word) -> Word {
         self.result(to_float(left.bits, width).partial_cmp(&to_float(right.bits, width)), left.taint.join(right.taint))
     }
 
     #[inline(always)]
-    fn result(self, order: Option<Ordering>, taint: Taint) -> Value {
+    fn result(self, order: Option<Ordering>, taint: Taint) -> Word {
         let position = order.map_or(3, |order| order as i8 + 1);
-        Value::tainted((self.outcomes >> position & 1).into(), taint)
+        Word::tainted((self.outcomes >> position & 1).into(), taint)
     }
 }
 
@@ -149,7 +149,7 @@ pub(super) fn from_float(number: f64, width: u32) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn float_binary(op: FloatOp, width: u32, left: Value, right: Value) -> Value {
+pub(super) fn float_binary(op: FloatOp, width: u32, left: Word, right: Word) -> Word {
     let (a, b) = (to_float(left.bits, width), to_float(right.bits, width));
     let result = match op {
         FloatOp::Add => a + b,
@@ -158,12 +158,12 @@ pub(super) fn float_binary(op: FloatOp, width: u32, left: Value, right: Value) -
         FloatOp::Div => a / b,
         FloatOp::Rem => a % b,
     };
-    Value::tainted(from_float(result, width), left.taint.join(right.taint))
+    Word::tainted(from_float(result, width), left.taint.join(right.taint))
 }
 
 /// Converts a scalar of `from` bits to one of `to` bits.
 #[inline(always)]
-pub(super) fn cast(op: CastOp, flags: Flags, from: u32, to: u32, value: Value) -> Value {
+pub(super) fn cast(op: CastOp, flags: Flags, from: u32, to: u32, value: Word) -> Word {
     let (unsigned, signed) = (value.bits, sign_extend(value.bits, from));
     let mut taint = value.taint.spread();
     let bits = mask(to)
@@ -191,5 +191,5 @@ pub(super) fn cast(op: CastOp, flags: Flags, from: u32, to: u32, value: Value) -
             .or_poison(flags.has(Flags::NUW) && bits != unsigned, Cause::Nuw)
             .or_poison(flags.has(Flags::NNEG) && signed < 0, Cause::Nneg);
     }
-    Value::tainted(bits, taint)
+    Word::tainted(bits, taint)
 }

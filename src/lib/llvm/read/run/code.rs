@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 use super::arithmetic::Comparison;
 use super::failure::Stop;
 use super::libc::Routine;
-use super::value::Value;
+use super::word::Word;
 use crate::llvm::read::instruction::{BinaryOp, CastOp, Flags, FloatOp};
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::module::{Function, FunctionId};
@@ -46,7 +46,7 @@ pub(super) struct Code {
     pub ops: Vec<Op>,
     /// The line of the text that each operation came from.
     pub lines: Vec<u32>,
-    pub constants: Vec<Value>,
+    pub constants: Vec<Word>,
     pub functions: PrimaryMap<FunctionId, Callee>,
 }
 

@@ -5,15 +5,15 @@ use std::num::FpCategory;
 use super::arithmetic::{exact, from_float, overflows, range, to_float};
 use super::failure::{Failure, Stop};
 use super::memory::{Memory, with_address};
-use super::value::{Cause, Taint, Value, mask};
+use super::word::{Cause, Taint, Word, mask};
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::module::sign_extend;
 
 /// What is left for the machine to do.
 pub(super) enum Outcome {
     Nothing,
-    One(Value),
-    Two(Value, Value),
+    One(Word),
+    Two(Word, Word),
     SaveStack,
     RestoreStack(u64),
 }
@@ -23,7 +23,7 @@ pub(super) enum Outcome {
 pub(super) fn call(
     intrinsic: Intrinsic,
     (width, result_width): (u32, u32),
-    [first, second, third]: [Value; 3],
+    [first, second, third]: [Word; 3],
     memory: &mut Memory,
 ) -> Result<Outcome, Stop> {
     let (a, b, c) = (first.bits, second.bits, third.bits);
@@ -52,14 +52,14 @@ pub(super) fn call(
         Intrinsic::Memcpy => return memory.copy(first, second, length()?, false).map(done),
         Intrinsic::Memmove => return memory.copy(first, second, length()?, true).map(done),
         Intrinsic::LoadRelative => return memory.load_relative(first, second.defined("an offset")?).map(Outcome::One),
-        Intrinsic::PtrMask => return Ok(Outcome::One(Value { taint, ..with_address(first, a & b) })),
+        Intrinsic::PtrMask => return Ok(Outcome::One(Word { taint, ..with_address(first, a & b) })),
         Intrinsic::Expect | Intrinsic::ThreadLocalAddress => return Ok(Outcome::One(first)),
         Intrinsic::IsConstant => 0,
         Intrinsic::ObjectSize => b.wrapping_sub(1),
         Intrinsic::WithOverflow { op, signed } => {
             let (result, overflowed) =
                 (exact(op, signed, width, a, b) as u64 & mask(width), overflows(op, signed, width, a, b));
-            return Ok(Outcome::Two(Value::tainted(result, taint), Value::tainted(overflowed.into(), taint)));
+            return Ok(Outcome::Two(Word::tainted(result, taint), Word::tainted(overflowed.into(), taint)));
         }
         Intrinsic::Saturating { op, signed } => saturate(exact(op, signed, width, a, b), signed, width),
         Intrinsic::Abs => {
@@ -105,7 +105,7 @@ pub(super) fn call(
         Intrinsic::FpToSiSat => saturate(float(a) as i128, true, result_width),
         Intrinsic::FpToUiSat => saturate(float(a) as i128, false, result_width),
     };
-    Ok(Outcome::One(Value::tainted(bits & mask(result_width), taint)))
+    Ok(Outcome::One(Word::tainted(bits & mask(result_width), taint)))
 }
 
 fn saturate(number: i128, signed: bool, width: u32) -> u64 {

@@ -9,7 +9,7 @@ use super::failure::{Failure, Stop};
 use super::intrinsics::{self, Outcome};
 use super::libc::{Process, Routine};
 use super::memory::{Kind, advance};
-use super::value::{Cause, Taint, Value, mask};
+use super::word::{Cause, Taint, Word, mask};
 use crate::llvm::read::instruction::{BinaryOp, Flags};
 use crate::llvm::read::module::{FunctionId, Module, sign_extend};
 
@@ -22,7 +22,7 @@ pub(super) fn run(module: &Module, code: &Code, process: Process, limits: Limits
     let mut machine =
         Machine { module, code, process, limits, callers: Vec::new(), locals: Vec::new(), registers: Vec::new() };
     // The constants lie below the first frame, in reverse, and that frame takes `main`'s result.
-    machine.registers.extend(code.constants.iter().rev().chain([&Value::UNDEF]));
+    machine.registers.extend(code.constants.iter().rev().chain([&Word::UNDEF]));
     let (mut stop, position) = machine.execute();
     if let Stop::Failed(error) = &mut stop {
         // The outermost caller is the operation that calls `main`.
@@ -50,8 +50,8 @@ struct Machine<'m, 'p> {
     limits: Limits,
     callers: Vec<Caller>,
     /// The live objects that `alloca` made, oldest first.
-    locals: Vec<Value>,
-    registers: Vec<Value>,
+    locals: Vec<Word>,
+    registers: Vec<Word>,
 }
 
 /// Where the machine is. The loop keeps this by itself, so that it can stay in the processor.
@@ -91,7 +91,7 @@ impl Machine<'_, '_> {
                 self.set(*at, to, value);
             }
             Op::RequireDefined { value, role } => drop(self.get(*at, value).defined(role)?),
-            Op::Freeze { to, from } => self.set(*at, to, Value { taint: Taint::NONE, ..self.get(*at, from) }),
+            Op::Freeze { to, from } => self.set(*at, to, Word { taint: Taint::NONE, ..self.get(*at, from) }),
             Op::Add(ref operands) => self.binary(*at, BinaryOp::Add, operands)?,
             Op::Sub(ref operands) => self.binary(*at, BinaryOp::Sub, operands)?,
             Op::Mul(ref operands) => self.binary(*at, BinaryOp::Mul, operands)?,
@@ -115,11 +115,7 @@ impl Machine<'_, '_> {
             Op::Select { to, condition, if_true, if_false } => {
                 let condition = self.get(*at, condition);
                 let chosen = self.get(*at, if condition.bits != 0 { if_true } else { if_false });
-                self.set(
-                    *at,
-                    to,
-                    if condition.taint.is_poison() { Value::tainted(0, condition.taint) } else { chosen },
-                );
+                self.set(*at, to, if condition.taint.is_poison() { Word::tainted(0, condition.taint) } else { chosen });
             }
             Op::Alloca { to, count, size } => {
                 let count = self.get(*at, count).defined("the count of an `alloca`")?;
@@ -154,7 +150,7 @@ impl Machine<'_, '_> {
                         self.set(*at, call.to, first);
                         self.set(*at, call.to + 1, second);
                     }
-                    Outcome::SaveStack => self.set(*at, call.to, Value::new(self.locals.len() as u64)),
+                    Outcome::SaveStack => self.set(*at, call.to, Word::new(self.locals.len() as u64)),
                     Outcome::RestoreStack(saved) => self.restore_stack(saved)?,
                 }
             }
@@ -195,21 +191,21 @@ impl Machine<'_, '_> {
     }
 
     #[inline(always)]
-    fn get(&self, at: Cursor, source: Source) -> Value {
+    fn get(&self, at: Cursor, source: Source) -> Word {
         let origin = if source.0 < 0 { at.floor } else { at.base };
         // Read field by field, as they were written: one wide read would wait for the narrow writes.
-        let Value { bits, taint, drift } = self.registers[origin.wrapping_add_signed(source.0 as isize)];
-        Value { bits, taint, drift }
+        let Word { bits, taint, drift } = self.registers[origin.wrapping_add_signed(source.0 as isize)];
+        Word { bits, taint, drift }
     }
 
     #[inline(always)]
-    fn set(&mut self, at: Cursor, register: Register, value: Value) {
+    fn set(&mut self, at: Cursor, register: Register, value: Word) {
         self.registers[at.base + register as usize] = value;
     }
 
     /// Sets the result of an operation that can make poison.
     #[inline(always)]
-    fn set_new(&mut self, at: Cursor, register: Register, mut value: Value) {
+    fn set_new(&mut self, at: Cursor, register: Register, mut value: Word) {
         if value.taint.is_poison() {
             value.taint = value.taint.arisen_on(self.code.lines[at.next - 1]);
         }
@@ -224,7 +220,7 @@ impl Machine<'_, '_> {
     }
 
     #[inline(always)]
-    fn place_of(&self, at: Cursor, access: &Access) -> Result<Value, Stop> {
+    fn place_of(&self, at: Cursor, access: &Access) -> Result<Word, Stop> {
         let pointer = self.get(at, access.pointer);
         if pointer.bits & u64::from(access.misalignment) != 0 && pointer.taint == Taint::NONE {
             let align = u32::from(access.misalignment) + 1;
@@ -234,7 +230,7 @@ impl Machine<'_, '_> {
     }
 
     #[inline(always)]
-    fn address(&self, at: Cursor, address: &Address) -> Value {
+    fn address(&self, at: Cursor, address: &Address) -> Word {
         let mut base = self.get(at, address.base);
         let (mut bytes, mut wrapped) = (address.offset, false);
         for term in &address.terms {
@@ -280,15 +276,15 @@ impl Machine<'_, '_> {
         }
         let memory = &mut self.process.memory;
         let (more_registers, capacity) = (end.saturating_sub(self.registers.len()), self.callers.capacity());
-        memory.charge((more_registers * size_of::<Value>()) as u64)?;
+        memory.charge((more_registers * size_of::<Word>()) as u64)?;
         self.registers.try_reserve(more_registers).and(self.callers.try_reserve(1)).map_err(|_| memory.exhausted())?;
-        self.registers.resize(self.registers.len() + more_registers, Value::UNDEF);
+        self.registers.resize(self.registers.len() + more_registers, Word::UNDEF);
         memory.charge(((self.callers.capacity() - capacity) * size_of::<Caller>()) as u64)
     }
 
     #[inline(never)]
     fn call_library(&mut self, at: Cursor, routine: &Routine, call: &Call) -> Result<(), Stop> {
-        let arguments: SmallVec<[Value; 8]> = call.arguments.iter().map(|&source| self.get(at, source)).collect();
+        let arguments: SmallVec<[Word; 8]> = call.arguments.iter().map(|&source| self.get(at, source)).collect();
         if let Some(result) = routine.call(&mut self.process, &arguments, &call.argument_types)? {
             self.set(at, call.to, result);
         }
@@ -296,7 +292,7 @@ impl Machine<'_, '_> {
     }
 
     #[inline(never)]
-    fn function_at(&self, pointer: Value, call: &Call) -> Result<FunctionId, Stop> {
+    fn function_at(&self, pointer: Word, call: &Call) -> Result<FunctionId, Stop> {
         pointer.defined("the function of a call")?;
         let Some(Kind::Function(function)) = self.process.memory.kind_at(pointer) else {
             return Err(Stop::undefined("a call through a pointer that is not to a function"));
@@ -305,7 +301,7 @@ impl Machine<'_, '_> {
         Ok(function)
     }
 
-    fn new_local(&mut self, size: u64) -> Result<Value, Stop> {
+    fn new_local(&mut self, size: u64) -> Result<Word, Stop> {
         let local = self.process.memory.allocate(Kind::Stack, size)?;
         self.locals.push(local);
         Ok(local)

@@ -2,7 +2,7 @@
 //!
 //! Object `n` lies in the 4 GiB window of addresses whose upper half is `n`, so an ordinary pointer
 //! names its object by its bits alone, and survives being stored or turned into an integer. When
-//! `getelementptr` takes a pointer out of its window, [`Value::drift`] records the difference, and
+//! `getelementptr` takes a pointer out of its window, [`Word::drift`] records the difference, and
 //! the pointer still belongs to its first object. So no offset, however wild, reaches another one.
 //!
 //! Numbers are not reused until all 2^32 have been, so a dangling pointer names nothing.
@@ -13,7 +13,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::failure::{Failure, Stop};
-use super::value::{Cause, Taint, Value};
+use super::word::{Cause, Taint, Word};
 use crate::llvm::read::instruction::Flags;
 use crate::llvm::read::module::FunctionId;
 
@@ -86,24 +86,24 @@ pub(super) struct Memory {
 
 /// The number of the object that a pointer belongs to.
 #[inline(always)]
-fn home(pointer: Value) -> u32 {
+fn home(pointer: Word) -> u32 {
     (pointer.bits >> 32) as u32 ^ pointer.drift
 }
 
 /// How far a pointer is past the start of its object.
 #[inline(always)]
-fn offset(pointer: Value) -> u64 {
+fn offset(pointer: Word) -> u64 {
     pointer.bits.wrapping_sub(u64::from(home(pointer)) << 32 | START)
 }
 
 /// A pointer with a new address and the same object.
 #[inline(always)]
-pub(super) fn with_address(pointer: Value, bits: u64) -> Value {
-    Value { bits, taint: pointer.taint, drift: home(pointer) ^ (bits >> 32) as u32 }
+pub(super) fn with_address(pointer: Word, bits: u64) -> Word {
+    Word { bits, taint: pointer.taint, drift: home(pointer) ^ (bits >> 32) as u32 }
 }
 
 #[inline(always)]
-pub(super) fn advance(pointer: Value, bytes: u64) -> Value {
+pub(super) fn advance(pointer: Word, bytes: u64) -> Word {
     with_address(pointer, pointer.bits.wrapping_add(bytes))
 }
 
@@ -135,7 +135,7 @@ impl Memory {
     }
 
     /// Makes an object whose bytes were never written.
-    pub fn allocate(&mut self, kind: Kind, size: u64) -> Result<Value, Stop> {
+    pub fn allocate(&mut self, kind: Kind, size: u64) -> Result<Word, Stop> {
         if !self.could_hold(size) {
             return Err(self.exhausted());
         }
@@ -160,31 +160,31 @@ impl Memory {
             let (number, slot) = (self.last_number, self.slot(self.last_number));
             if number != 0 && self.slots[slot].kind == Kind::Dead {
                 self.slots[slot] = Object { number, kind, bytes: vec![0; length].into() };
-                return Ok(Value::new(u64::from(number) << 32 | START));
+                return Ok(Word::new(u64::from(number) << 32 | START));
             }
         }
     }
 
     /// Ends the life of a live object.
-    pub fn release(&mut self, pointer: Value) {
+    pub fn release(&mut self, pointer: Word) {
         let slot = self.slot(home(pointer));
         self.used -= std::mem::take(&mut self.slots[slot]).bytes.len() as u64 + OVERHEAD;
         self.live -= 1;
     }
 
     /// Makes a global read-only.
-    pub fn seal(&mut self, pointer: Value) {
+    pub fn seal(&mut self, pointer: Word) {
         let slot = self.slot(home(pointer));
         self.slots[slot].kind = Kind::Constant;
     }
 
     /// The kind of the object that starts exactly here.
-    pub fn kind_at(&self, pointer: Value) -> Option<Kind> {
+    pub fn kind_at(&self, pointer: Word) -> Option<Kind> {
         self.object(pointer).filter(|_| offset(pointer) == 0).map(|object| object.kind)
     }
 
     /// The size of the block from `malloc` that `routine` is about to free.
-    pub fn heap_size(&self, pointer: Value, routine: &str) -> Result<u64, Stop> {
+    pub fn heap_size(&self, pointer: Word, routine: &str) -> Result<u64, Stop> {
         let fault = match self.object(pointer) {
             Some(object) if object.kind == Kind::Heap && offset(pointer) == 0 => return Ok(object.size() as u64),
             Some(object) if object.kind == Kind::Heap => {
@@ -198,7 +198,7 @@ impl Memory {
 
     /// Finishes a `getelementptr` whose indices come to `bytes`.
     #[inline(always)]
-    pub fn displace(&self, base: Value, bytes: i64, flags: Flags) -> Value {
+    pub fn displace(&self, base: Word, bytes: i64, flags: Flags) -> Word {
         let mut result = advance(base, bytes as u64);
         if flags != Flags::NONE && bytes != 0 {
             let outside = flags.has(Flags::INBOUNDS)
@@ -220,28 +220,28 @@ impl Memory {
     /// Loads 1 to 8 bytes. Any that were never written make the value `undef` if they are all of
     /// it, or if `noundef` asks for strictness.
     #[inline(always)]
-    pub fn load(&self, pointer: Value, size: usize, noundef: bool) -> Result<Value, Stop> {
+    pub fn load(&self, pointer: Word, size: usize, noundef: bool) -> Result<Word, Stop> {
         let (slot, range) = self.locate(pointer, size as u64, "load")?;
         let (contents, states) = self.slots[slot].view(range);
         let bits = little_endian(contents);
         if little_endian(states) == u64::from_le_bytes([DEFINED; 8]) >> (64 - 8 * size) {
-            return Ok(Value::new(bits));
+            return Ok(Word::new(bits));
         }
         Ok(unusual_value(bits, states, noundef))
     }
 
     /// Follows an entry in a table of 32-bit distances from the table's start. Objects here lie further
     /// apart than that, so the upper half comes from what the entry's initializer was cut down from.
-    pub fn load_relative(&self, table: Value, offset: u64) -> Result<Value, Stop> {
+    pub fn load_relative(&self, table: Word, offset: u64) -> Result<Word, Stop> {
         let entry = advance(table, offset);
         let short = self.load(entry, 4, true)?.defined("an entry of a relative table")? as i32;
         let full = self.distances.get(&entry.bits).copied().filter(|&full| full as i32 == short);
-        Ok(Value::new(table.bits.wrapping_add(full.unwrap_or(short as u64))))
+        Ok(Word::new(table.bits.wrapping_add(full.unwrap_or(short as u64))))
     }
 
     /// Stores 1 to 8 bytes.
     #[inline(always)]
-    pub fn store(&mut self, pointer: Value, size: usize, value: Value) -> Result<(), Stop> {
+    pub fn store(&mut self, pointer: Word, size: usize, value: Word) -> Result<(), Stop> {
         let (contents, states) = self.writable(pointer, size as u64, "store")?;
         let new_states = match value.drift {
             0 => [state_of(value.taint); 8],
@@ -254,7 +254,7 @@ impl Memory {
     }
 
     /// Sets `length` bytes to the low byte of a value.
-    pub fn fill(&mut self, pointer: Value, length: u64, byte: Value) -> Result<(), Stop> {
+    pub fn fill(&mut self, pointer: Word, length: u64, byte: Word) -> Result<(), Stop> {
         if length > 0 {
             let (contents, states) = self.writable(pointer, length, "write")?;
             contents.fill(byte.bits as u8);
@@ -264,7 +264,7 @@ impl Memory {
     }
 
     /// Gives every byte of a local this taint, as its lifetime starts or ends.
-    pub fn reset_local(&mut self, pointer: Value, taint: Taint) {
+    pub fn reset_local(&mut self, pointer: Word, taint: Taint) {
         if pointer.taint == Taint::NONE && self.kind_at(pointer) == Some(Kind::Stack) {
             let slot = self.slot(home(pointer));
             let object = &mut self.slots[slot];
@@ -273,7 +273,7 @@ impl Memory {
     }
 
     /// Copies bytes with their states. Unless `may_overlap`, the ranges must be apart or the same.
-    pub fn copy(&mut self, to: Value, from: Value, length: u64, may_overlap: bool) -> Result<(), Stop> {
+    pub fn copy(&mut self, to: Word, from: Word, length: u64, may_overlap: bool) -> Result<(), Stop> {
         if length == 0 {
             return Ok(());
         }
@@ -295,7 +295,7 @@ impl Memory {
         Ok(())
     }
 
-    pub fn write(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
+    pub fn write(&mut self, pointer: Word, bytes: &[u8]) -> Result<(), Stop> {
         if !bytes.is_empty() {
             let (contents, states) = self.writable(pointer, bytes.len() as u64, "write")?;
             contents.copy_from_slice(bytes);
@@ -305,7 +305,7 @@ impl Memory {
     }
 
     /// Bytes to compare or write out. They may be padding, so they need not have been written.
-    pub fn read(&self, pointer: Value, length: u64) -> Result<&[u8], Stop> {
+    pub fn read(&self, pointer: Word, length: u64) -> Result<&[u8], Stop> {
         if length == 0 {
             return Ok(&[]);
         }
@@ -314,7 +314,7 @@ impl Memory {
     }
 
     /// The bytes before the first `end`, or the first `limit` bytes if it is not among them.
-    pub fn read_until(&self, pointer: Value, end: u8, limit: u64) -> Result<&[u8], Stop> {
+    pub fn read_until(&self, pointer: Word, end: u8, limit: u64) -> Result<&[u8], Stop> {
         if limit == 0 {
             return Ok(&[]);
         }
@@ -335,7 +335,7 @@ impl Memory {
     }
 
     /// A C string, without its zero.
-    pub fn string(&self, pointer: Value) -> Result<&[u8], Stop> {
+    pub fn string(&self, pointer: Word) -> Result<&[u8], Stop> {
         self.read_until(pointer, 0, u64::MAX)
     }
 
@@ -345,14 +345,14 @@ impl Memory {
     }
 
     #[inline(always)]
-    fn object(&self, pointer: Value) -> Option<&Object> {
+    fn object(&self, pointer: Word) -> Option<&Object> {
         Some(&self.slots[self.slot(home(pointer))])
             .filter(|object| object.number == home(pointer) && object.kind != Kind::Dead)
     }
 
     /// The slot and the range of an access of at least one byte. A dead slot has no bytes.
     #[inline(always)]
-    fn locate(&self, pointer: Value, length: u64, action: &str) -> Result<(usize, Range<usize>), Stop> {
+    fn locate(&self, pointer: Word, length: u64, action: &str) -> Result<(usize, Range<usize>), Stop> {
         let (slot, start) = (self.slot(home(pointer)), offset(pointer));
         let object = &self.slots[slot];
         match start.checked_add(length) {
@@ -366,7 +366,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    fn writable(&mut self, pointer: Value, length: u64, action: &str) -> Result<(&mut [u8], &mut [u8]), Stop> {
+    fn writable(&mut self, pointer: Word, length: u64, action: &str) -> Result<(&mut [u8], &mut [u8]), Stop> {
         let (slot, range) = self.locate(pointer, length, action)?;
         let object = &mut self.slots[slot];
         if object.kind == Kind::Constant {
@@ -376,7 +376,7 @@ impl Memory {
     }
 
     #[cold]
-    fn bad_access(&self, pointer: Value, length: u64, action: &str) -> Stop {
+    fn bad_access(&self, pointer: Word, length: u64, action: &str) -> Stop {
         match self.object(pointer) {
             _ if pointer.taint != Taint::NONE => pointer.taint.misused_as(&format!("the address of a {action}")),
             None if home(pointer) == 0 => Stop::undefined(format_args!("a {action} through a null pointer")),
@@ -405,16 +405,16 @@ fn state_of(taint: Taint) -> u8 {
 }
 
 #[cold]
-fn unusual_value(bits: u64, states: &[u8], noundef: bool) -> Value {
+fn unusual_value(bits: u64, states: &[u8], noundef: bool) -> Word {
     if states.contains(&POISON) {
-        Value::poison(Cause::Memory)
+        Word::poison(Cause::Memory)
     } else if states.iter().all(|&state| state == UNWRITTEN) || (noundef && states.contains(&UNWRITTEN)) {
-        Value::UNDEF
+        Word::UNDEF
     } else if states.len() == 8 && states.iter().all(|&state| state >= STRAY) {
         let drift = states.iter().rev().fold(0, |drift, state| drift << 4 | u32::from(state & 15));
-        Value { bits, taint: Taint::NONE, drift }
+        Word { bits, taint: Taint::NONE, drift }
     } else {
-        Value::new(bits)
+        Word::new(bits)
     }
 }
 

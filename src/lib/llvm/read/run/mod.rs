@@ -2,7 +2,7 @@
 //!
 //! The module is first decoded into a flat list of simple operations on numbered registers
 //! ([`decode`]), which one loop then runs with an explicit call stack ([`machine`]). Each value
-//! knows whether it is poison ([`value`]), and each pointer which object it came from ([`memory`]).
+//! knows whether it is poison ([`word`]), and each pointer which object it came from ([`memory`]).
 
 mod arithmetic;
 mod code;
@@ -16,7 +16,7 @@ mod machine;
 mod memory;
 #[cfg(test)]
 mod tests;
-mod value;
+mod word;
 
 use std::io::Write;
 

@@ -5,7 +5,7 @@ use crate::llvm::read::instruction::{Argument, BinaryOp, Flags, Instruction, Ope
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::run::arithmetic::Comparison;
 use crate::llvm::read::run::code::{Access, Address, Call, IntrinsicCall, Op, Operands, Register, Source, Term};
-use crate::llvm::read::run::value::Value;
+use crate::llvm::read::run::word::Word;
 use crate::llvm::read::types::TypeId;
 
 /// The width of a scalar, or 0.
@@ -36,7 +36,7 @@ impl Decoder<'_> {
             }
             Operation::FloatNegate(value) => {
                 let sign = Source::constant(self.code.constants.len());
-                self.code.constants.push(Value::new(1 << (width(ty) - 1)));
+                self.code.constants.push(Word::new(1 << (width(ty) - 1)));
                 Op::Binary(BinaryOp::Xor, Operands { right: sign, ..self.operands(to, Flags::NONE, value, value) })
             }
             Operation::Compare { predicate, flags, left, right } => {

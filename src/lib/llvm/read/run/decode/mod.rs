@@ -10,7 +10,7 @@ use super::failure::{Failure, Stop};
 use super::frame::Frame;
 use super::image::Image;
 use super::libc;
-use super::value::Value;
+use super::word::Word;
 use crate::llvm::read::instruction::{Operand, Terminator};
 use crate::llvm::read::module::{BlockId, ConstantId, Function, Module, ValueId};
 use crate::llvm::read::types::TypeId;
@@ -22,8 +22,8 @@ const MAX_COUNT: u64 = 1 << 26;
 const ZERO: Source = Source(!0);
 const UNDEF: Source = Source(!1);
 
-pub(super) fn decode(module: &Module, image: &Image, main_arguments: [Value; 3]) -> Result<Code, Stop> {
-    let mut code = Code { constants: vec![Value::new(0), Value::UNDEF], ..Code::default() };
+pub(super) fn decode(module: &Module, image: &Image, main_arguments: [Word; 3]) -> Result<Code, Stop> {
+    let mut code = Code { constants: vec![Word::new(0), Word::UNDEF], ..Code::default() };
     call_main(module, main_arguments, &mut code)?;
     for function in module.functions.values() {
         code.functions.push(match function.is_declaration() {
@@ -41,7 +41,7 @@ pub(super) fn decode(module: &Module, image: &Image, main_arguments: [Value; 3])
     Ok(code)
 }
 
-fn call_main(module: &Module, arguments: [Value; 3], code: &mut Code) -> Result<(), Stop> {
+fn call_main(module: &Module, arguments: [Word; 3], code: &mut Code) -> Result<(), Stop> {
     let Some(id) = module.function_named("main").filter(|&id| !module.functions[id].is_declaration()) else {
         return Err(Stop::failed(Failure::Unsupported, "the module defines no `@main` to run"));
     };

@@ -4,7 +4,7 @@ use super::{Arguments, DOUBLE, INT, LONG, PTR};
 use crate::llvm::read::module::sign_extend;
 use crate::llvm::read::run::failure::Stop;
 use crate::llvm::read::run::memory::Memory;
-use crate::llvm::read::run::value::{Value, mask};
+use crate::llvm::read::run::word::{Word, mask};
 use crate::llvm::read::types::TypeId;
 
 /// The greatest width or precision of a number.
@@ -138,7 +138,7 @@ impl Formatter<'_> {
         Some(first)
     }
 
-    fn argument(&mut self, ty: TypeId) -> Result<Value, Stop> {
+    fn argument(&mut self, ty: TypeId) -> Result<Word, Stop> {
         self.position += 1;
         match self.arguments.types.get(self.position) {
             Some(&found) if found == ty => Ok(self.arguments[self.position]),

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use super::failure::{Failure, Stop};
 use super::memory::{Kind, Memory, advance};
-use super::value::{Taint, Value, mask};
+use super::word::{Taint, Word, mask};
 use crate::llvm::read::types::TypeId;
 
 const INT: TypeId = TypeId::I32;
@@ -16,7 +16,7 @@ const DOUBLE: TypeId = TypeId::DOUBLE;
 const PTR: TypeId = TypeId::PTR;
 const VOID: TypeId = TypeId::VOID;
 
-const NULL: Value = Value::new(0);
+const NULL: Word = Word::new(0);
 const ENOMEM: u64 = 12;
 const EINVAL: u64 = 22;
 const ERANGE: u64 = 34;
@@ -26,20 +26,20 @@ pub(super) struct Process<'p> {
     pub memory: Memory,
     stdout: &'p mut dyn Write,
     stderr: &'p mut dyn Write,
-    errno: Value,
+    errno: Word,
 }
 
 /// The arguments of a call, which are defined scalars of the right types.
 #[derive(Clone, Copy)]
 struct Arguments<'a> {
-    values: &'a [Value],
+    values: &'a [Word],
     types: &'a [TypeId],
 }
 
 impl std::ops::Index<usize> for Arguments<'_> {
-    type Output = Value;
+    type Output = Word;
 
-    fn index(&self, index: usize) -> &Value {
+    fn index(&self, index: usize) -> &Word {
         &self.values[index]
     }
 }
@@ -50,7 +50,7 @@ impl Arguments<'_> {
     }
 }
 
-type Body = fn(&mut Process, Arguments) -> Result<Value, Stop>;
+type Body = fn(&mut Process, Arguments) -> Result<Word, Stop>;
 
 pub(super) struct Routine {
     names: &'static [&'static str],
@@ -62,7 +62,7 @@ pub(super) struct Routine {
 
 impl Routine {
     /// Gives the result, unless the routine has none.
-    pub fn call(&self, process: &mut Process, values: &[Value], types: &[TypeId]) -> Result<Option<Value>, Stop> {
+    pub fn call(&self, process: &mut Process, values: &[Word], types: &[TypeId]) -> Result<Option<Word>, Stop> {
         if types.iter().any(|ty| ty.scalar_bits().is_none()) {
             return Err(Stop::unsupported(format_args!("passing a struct or array to `{}`", self.names[0])));
         }
@@ -70,7 +70,7 @@ impl Routine {
             return Err(value.taint.misused_as(&format!("an argument of `{}`", self.names[0])));
         }
         let result = (self.body)(process, Arguments { values, types })?;
-        Ok(self.returns.scalar_bits().map(|width| Value { bits: result.bits & mask(width), ..result }))
+        Ok(self.returns.scalar_bits().map(|width| Word { bits: result.bits & mask(width), ..result }))
     }
 }
 
@@ -86,15 +86,15 @@ const fn formatting(names: &'static [&'static str], parameters: &'static [TypeId
     Routine { names, returns: INT, parameters, variadic: true, body }
 }
 
-fn number(bits: u64) -> Result<Value, Stop> {
-    Ok(Value::new(bits))
+fn number(bits: u64) -> Result<Word, Stop> {
+    Ok(Word::new(bits))
 }
 
-fn double(number: f64) -> Result<Value, Stop> {
-    Ok(Value::new(number.to_bits()))
+fn double(number: f64) -> Result<Word, Stop> {
+    Ok(Word::new(number.to_bits()))
 }
 
-fn order(left: &[u8], right: &[u8]) -> Result<Value, Stop> {
+fn order(left: &[u8], right: &[u8]) -> Result<Word, Stop> {
     number(left.cmp(right) as i64 as u64)
 }
 
@@ -178,16 +178,16 @@ static ROUTINES: &[Routine] = &[
 impl<'p> Process<'p> {
     pub fn new(mut memory: Memory, stdout: &'p mut dyn Write, stderr: &'p mut dyn Write) -> Result<Self, Stop> {
         let errno = memory.allocate(Kind::Global, 4)?;
-        memory.store(errno, 4, Value::new(0))?;
+        memory.store(errno, 4, Word::new(0))?;
         Ok(Self { memory, stdout, stderr, errno })
     }
 
     /// Gives zero or null, which is what a routine that sets `errno` returns.
-    fn set_errno(&mut self, code: u64) -> Result<Value, Stop> {
-        self.memory.store(self.errno, 4, Value::new(code)).and(Ok(NULL))
+    fn set_errno(&mut self, code: u64) -> Result<Word, Stop> {
+        self.memory.store(self.errno, 4, Word::new(code)).and(Ok(NULL))
     }
 
-    fn descriptor(&self, file: Value) -> Result<u64, Stop> {
+    fn descriptor(&self, file: Word) -> Result<u64, Stop> {
         match self.memory.kind_at(file) {
             Some(Kind::Stream(descriptor)) => Ok(descriptor.into()),
             _ => Err(Stop::undefined("a `FILE` is neither `stdout` nor `stderr`")),
@@ -195,7 +195,7 @@ impl<'p> Process<'p> {
     }
 
     /// Gives the number of bytes.
-    fn print(&mut self, descriptor: u64, bytes: &[u8]) -> Result<Value, Stop> {
+    fn print(&mut self, descriptor: u64, bytes: &[u8]) -> Result<Word, Stop> {
         match descriptor {
             1 => self.stdout.write_all(bytes)?,
             2 => {
@@ -208,22 +208,22 @@ impl<'p> Process<'p> {
         number(bytes.len() as u64)
     }
 
-    fn print_byte(&mut self, descriptor: u64, byte: Value) -> Result<Value, Stop> {
+    fn print_byte(&mut self, descriptor: u64, byte: Word) -> Result<Word, Stop> {
         self.print(descriptor, &[byte.bits as u8]).and(number(byte.bits & 0xff))
     }
 
-    fn print_memory(&mut self, descriptor: u64, start: Value, length: u64) -> Result<Value, Stop> {
+    fn print_memory(&mut self, descriptor: u64, start: Word, length: u64) -> Result<Word, Stop> {
         let bytes = self.memory.read(start, length)?.to_vec();
         self.print(descriptor, &bytes)
     }
 
     /// The format is the argument at `position`.
-    fn print_formatted(&mut self, descriptor: u64, args: Arguments, position: usize) -> Result<Value, Stop> {
+    fn print_formatted(&mut self, descriptor: u64, args: Arguments, position: usize) -> Result<Word, Stop> {
         self.print(descriptor, &format::format(&self.memory, args, position)?)
     }
 
     /// Writes at most `room` bytes, the final zero included, to the first argument.
-    fn store_formatted(&mut self, room: u64, args: Arguments, position: usize) -> Result<Value, Stop> {
+    fn store_formatted(&mut self, room: u64, args: Arguments, position: usize) -> Result<Word, Stop> {
         let mut text = format::format(&self.memory, args, position)?;
         let length = text.len() as u64;
         if room > 0 {
@@ -236,19 +236,19 @@ impl<'p> Process<'p> {
 
     /// A size that could never be had gives null. One that merely tips the run over its limit stops
     /// the run, so that the limit is not mistaken for the program's own behaviour.
-    fn malloc(&mut self, size: u64) -> Result<Value, Stop> {
+    fn malloc(&mut self, size: u64) -> Result<Word, Stop> {
         if self.memory.could_hold(size) { self.memory.allocate(Kind::Heap, size) } else { self.set_errno(ENOMEM) }
     }
 
-    fn calloc(&mut self, size: u64) -> Result<Value, Stop> {
+    fn calloc(&mut self, size: u64) -> Result<Word, Stop> {
         let block = self.malloc(size)?;
         if block.bits != 0 {
-            self.memory.fill(block, size, Value::new(0))?;
+            self.memory.fill(block, size, Word::new(0))?;
         }
         Ok(block)
     }
 
-    fn realloc(&mut self, old: Value, size: u64) -> Result<Value, Stop> {
+    fn realloc(&mut self, old: Word, size: u64) -> Result<Word, Stop> {
         let kept = if old.bits == 0 { 0 } else { self.memory.heap_size(old, "realloc")?.min(size) };
         let new = self.malloc(size)?;
         if new.bits != 0 {
@@ -258,7 +258,7 @@ impl<'p> Process<'p> {
         Ok(new)
     }
 
-    fn free(&mut self, block: Value) -> Result<Value, Stop> {
+    fn free(&mut self, block: Word) -> Result<Word, Stop> {
         if block.bits != 0 {
             self.memory.heap_size(block, "free")?;
             self.memory.release(block);
@@ -267,14 +267,14 @@ impl<'p> Process<'p> {
     }
 
     /// Gives the address of the copy's final zero.
-    fn copy_string(&mut self, to: Value, from: Value) -> Result<Value, Stop> {
+    fn copy_string(&mut self, to: Word, from: Word) -> Result<Word, Stop> {
         let length = self.memory.string(from)?.len() as u64;
         self.memory.copy(to, from, length + 1, false)?;
         Ok(advance(to, length))
     }
 
     /// Reads a number from a string, and unless `end` is null, stores there where it stopped.
-    fn scan(&mut self, text: Value, end: Value, read: impl Fn(&[u8]) -> numbers::Scanned) -> Result<Value, Stop> {
+    fn scan(&mut self, text: Word, end: Word, read: impl Fn(&[u8]) -> numbers::Scanned) -> Result<Word, Stop> {
         let scanned = read(self.memory.string(text)?);
         if scanned.out_of_range {
             self.set_errno(ERANGE)?;

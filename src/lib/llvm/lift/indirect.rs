@@ -5,12 +5,12 @@
 
 use indexmap::IndexMap;
 
+use super::builder::Builder;
+use super::calls::CallType;
+use super::output::Output;
+use super::shapes::plain_type;
+use super::{Vars, calls, control};
 use crate::ir::{FuncId, Var};
-use crate::llvm::lift::Vars;
-use crate::llvm::lift::builder::Builder;
-use crate::llvm::lift::calls::CallType;
-use crate::llvm::lift::output::Output;
-use crate::llvm::lift::shapes::plain_type;
 use crate::llvm::read::Error;
 use crate::llvm::read::types::TypeId;
 use crate::syntax::Type;
@@ -29,14 +29,11 @@ impl Output<'_> {
     }
 }
 
-impl Builder<'_, '_> {
-    pub fn call_indirectly(&mut self, target: Var, ty: CallType, args: &[Vars]) -> Vars {
-        let passed: Vec<Var> =
-            self.context().into_iter().chain([target]).chain(args.iter().flatten().copied()).collect();
-        let (result, dispatcher) = (ty.result, self.output.dispatcher(ty));
-        let returned = self.call(dispatcher, &passed, scalar_type(result));
-        self.returned_value(result, returned)
-    }
+pub fn call_indirectly(code: &mut Builder, target: Var, ty: CallType, args: &[Vars]) -> Vars {
+    let passed: Vec<Var> = code.context().into_iter().chain([target]).chain(args.iter().flatten().copied()).collect();
+    let (result, dispatcher) = (ty.result, code.output.dispatcher(ty));
+    let returned = code.call(dispatcher, &passed, scalar_type(result));
+    calls::returned_value(code, result, returned)
 }
 
 fn scalar_type(ty: TypeId) -> Option<Type> {
@@ -76,12 +73,12 @@ fn write_dispatcher(output: &mut Output, ty: &CallType, id: FuncId) -> Result<()
     }
     let (mut sorted, invalid) = (cases.clone(), code.new_block("invalid"));
     sorted.sort_unstable();
-    code.search(target, &sorted, invalid, &mut Vec::new());
+    control::search(&mut code, target, &sorted, invalid, &mut Vec::new());
     for (callee, (_, block)) in callees.into_iter().zip(cases) {
         code.start(block);
-        let result =
-            code.call_function(callee, ty, &args).map_err(|refusal| refusal.on_line(module.functions[callee].line))?;
-        code.return_value(ty.result, &result);
+        let result = calls::call_function(&mut code, callee, ty, &args)
+            .map_err(|refusal| refusal.on_line(module.functions[callee].line))?;
+        calls::return_value(&mut code, ty.result, &result);
     }
     code.start(invalid);
     code.library("error.call_through_a_bad_function_pointer", &[]);

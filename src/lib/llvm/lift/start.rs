@@ -1,11 +1,11 @@
 //! Bril's `@main`: it sets up flat memory if any is used, calls the module's entry function, and ends the run.
 
+use super::builder::Builder;
+use super::c::layout::state;
 use super::flat::{Memory, STACK_ALIGN};
-use super::layout::state;
+use super::output::Output;
+use super::{Refusal, flat};
 use crate::ir::{Op, Var};
-use crate::llvm::lift::Refusal;
-use crate::llvm::lift::builder::Builder;
-use crate::llvm::lift::output::Output;
 use crate::llvm::read::types::TypeId;
 use crate::syntax::Type;
 
@@ -54,7 +54,7 @@ pub fn write(output: &mut Output) -> Result<(), Refusal> {
     }
 
     let stack = code.output.layout.end.next_multiple_of(STACK_ALIGN);
-    let whole = has_memory.then(|| code.create_memory(stack, has_stack));
+    let whole = has_memory.then(|| create_memory(&mut code, stack, has_stack));
     let mut passed: Vec<Var> = whole.map(|_| code.memory.cells).into_iter().collect();
     passed.extend(has_stack.then(|| code.int(stack as i64)));
     if reach.is_bril {
@@ -66,7 +66,7 @@ pub fn write(output: &mut Output) -> Result<(), Refusal> {
             let [slot, end] =
                 [argv + 8 * number, texts + ARGUMENT_BYTES * (number + 1) - 1].map(|address| code.int(address as i64));
             let text = code.library_value("start.decimal", &[end, value]);
-            code.store_value(slot, TypeId::PTR, &[text], 8);
+            flat::store_value(&mut code, slot, TypeId::PTR, &[text], 8);
         }
         passed.extend(
             [arguments + 1, argv, argv + 8 * (arguments + 2)]
@@ -83,40 +83,38 @@ pub fn write(output: &mut Output) -> Result<(), Refusal> {
     Ok(())
 }
 
-impl Builder<'_, '_> {
-    /// Allocates flat memory and fills in all below the stack. Gives the pointer that can be freed.
-    fn create_memory(&mut self, stack: u64, has_stack: bool) -> Var {
-        let options = self.output.options;
-        let size_if = |is_used, size: u32| if is_used { u64::from(size).next_multiple_of(STACK_ALIGN) } else { 0 };
-        let stack_end = stack + size_if(has_stack, options.stack_size);
-        // An access that straddles cells may touch the one after the stack, and blocks start after a header.
-        let heap = stack_end + 8;
-        let heap_end = heap + 8 + size_if(self.output.linked.contains("libc.malloc"), options.heap_size);
-        self.output.layout.cells.extend([
-            (state::STACK_READY, stack),
-            (state::STACK_END, stack_end),
-            (state::HEAP_TOP, heap),
-            (state::HEAP_END, heap_end),
-            (state::STDERR_SHOWN, options.show_stderr.into()),
-        ]);
+/// Allocates flat memory and fills in all below the stack. Gives the pointer that can be freed.
+fn create_memory(code: &mut Builder, stack: u64, has_stack: bool) -> Var {
+    let options = code.output.options;
+    let size_if = |is_used, size: u32| if is_used { u64::from(size).next_multiple_of(STACK_ALIGN) } else { 0 };
+    let stack_end = stack + size_if(has_stack, options.stack_size);
+    // An access that straddles cells may touch the one after the stack, and blocks start after a header.
+    let heap = stack_end + 8;
+    let heap_end = heap + 8 + size_if(code.output.has_linked("libc.malloc"), options.heap_size);
+    code.output.layout.cells.extend([
+        (state::STACK_READY, stack),
+        (state::STACK_END, stack_end),
+        (state::HEAP_TOP, heap),
+        (state::HEAP_END, heap_end),
+        (state::STDERR_SHOWN, options.show_stderr.into()),
+    ]);
 
-        let count = self.int((heap_end / 8 - state::FIRST) as i64);
-        let whole = self.produce(Op::Alloc, Type::Int.pointer_to(), &[count]);
-        let cells = self.op_int(Op::PtrAdd, whole, -(state::FIRST as i64));
-        self.suggest_name(whole, "region".into());
-        self.suggest_name(cells, "mem".into());
-        self.memory = Memory::new(cells, Var::default());
-        let clear = [state::FIRST * 8, stack + 8, 0].map(|number| self.int(number as i64));
-        self.library("mem.fill", &clear);
+    let count = code.int((heap_end / 8 - state::FIRST) as i64);
+    let whole = code.produce(Op::Alloc, Type::Int.pointer_to(), &[count]);
+    let cells = code.op_int(Op::PtrAdd, whole, -(state::FIRST as i64));
+    code.suggest_name(whole, "region".into());
+    code.suggest_name(cells, "mem".into());
+    code.memory = Memory::new(cells, Var::default());
+    let clear = [state::FIRST * 8, stack + 8, 0].map(|number| code.int(number as i64));
+    code.library("mem.fill", &clear);
 
-        let (mut cursor, mut position) = (whole, state::FIRST);
-        for (index, word) in std::mem::take(&mut self.output.layout.cells) {
-            cursor = self.op_int(Op::PtrAdd, cursor, (index - position) as i64);
-            position = index;
-            self.suggest_name(cursor, "cell".into());
-            let word = self.int(word as i64);
-            self.effect(Op::Store, &[cursor, word]);
-        }
-        whole
+    let (mut cursor, mut position) = (whole, state::FIRST);
+    for (index, word) in std::mem::take(&mut code.output.layout.cells) {
+        cursor = code.op_int(Op::PtrAdd, cursor, (index - position) as i64);
+        position = index;
+        code.suggest_name(cursor, "cell".into());
+        let word = code.int(word as i64);
+        code.effect(Op::Store, &[cursor, word]);
     }
+    whole
 }

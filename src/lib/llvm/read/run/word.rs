@@ -10,7 +10,7 @@ use std::fmt;
 use super::failure::Stop;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Value {
+pub(super) struct Word {
     /// Zero-extended from the width of the type.
     pub bits: u64,
     pub taint: Taint,
@@ -18,7 +18,7 @@ pub(super) struct Value {
     pub drift: u32,
 }
 
-impl Value {
+impl Word {
     pub const UNDEF: Self = Self::tainted(0, Taint::UNDEF);
 
     pub const fn new(bits: u64) -> Self {

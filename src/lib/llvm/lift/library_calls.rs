@@ -1,0 +1,96 @@
+//! Calls from C to the routines of the library, whose arguments are plain `int`s and `float`s.
+
+use smallvec::smallvec;
+
+use super::builder::Builder;
+use super::c::externals::{C23_PREFIX, unknown_function};
+use super::c::library;
+use super::calls::CallType;
+use super::shapes::plain_type;
+use super::{Refusal, Vars, flat, floats};
+use crate::ir::{Op, Var};
+use crate::llvm::read::module::Function;
+use crate::llvm::read::types::TypeId;
+
+/// Other names for routines of the library. A narrower result is cut down after the call.
+const ALIASES: [(&str, &str); 11] = [
+    ("_exit", "exit"),
+    ("_Exit", "exit"),
+    ("atol", "atoi"),
+    ("atoll", "atoi"),
+    ("bcmp", "memcmp"),
+    ("labs", "abs"),
+    ("llabs", "abs"),
+    ("nearbyint", "rint"),
+    ("putc", "fputc"),
+    ("strtoll", "strtol"),
+    ("strtoull", "strtoul"),
+];
+
+pub fn call_external(code: &mut Builder, function: &Function, ty: &CallType, args: &[Vars]) -> Result<Vars, Refusal> {
+    let wrong_types = || Refusal(format!("`@{}` is called with types other than its own in C", function.name));
+    let mut name = function.name.as_str();
+    if args.get(2).and_then(|base| code.as_int(*base.first()?)).is_some_and(|base| matches!(base, 8 | 10 | 16)) {
+        name = name.strip_prefix(C23_PREFIX).unwrap_or(name);
+    }
+    // The math routines are exact, so each serves for `float` too.
+    let precision = if function.returns == TypeId::FLOAT { TypeId::FLOAT } else { TypeId::DOUBLE };
+    if precision == TypeId::FLOAT {
+        name = name.strip_suffix('f').ok_or_else(|| unknown_function(&function.name))?;
+    }
+    if name == "sqrt" && ty.arguments == [precision] && function.returns == precision {
+        return Ok(smallvec![floats::square_root(code, precision, args[0][0])]);
+    }
+    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, original)| original);
+    let name = format!("libc.{name}");
+    let routine = library::id_of(&name).map(library::routine).ok_or_else(|| unknown_function(&function.name))?;
+
+    let mut fixed = &routine.params[library::context_length(routine)..];
+    let is_variadic = fixed.last().is_some_and(|last| last.ty.pointee().is_some());
+    fixed = &fixed[..fixed.len() - usize::from(is_variadic)];
+    let is_passable = |&ty: &TypeId| ty.scalar_bits() > Some(1) && (!ty.is_floating() || ty == precision);
+    if !ty.arguments.iter().all(is_passable)
+        || !ty
+            .arguments
+            .iter()
+            .map(|&ty| plain_type(ty))
+            .take(fixed.len())
+            .eq(fixed.iter().map(|param| param.ty.clone()))
+        || ty.result != TypeId::VOID
+            && (!is_passable(&ty.result)
+                || routine.return_type.as_ref().is_some_and(|own| *own != plain_type(ty.result)))
+    {
+        return Err(wrong_types());
+    }
+
+    let mut passed: Vec<Var> = args[..fixed.len()].iter().map(|vars| vars[0]).collect();
+    if is_variadic {
+        passed.push(pass_variadically(code, &ty.arguments[fixed.len()..], &args[fixed.len()..]));
+    }
+    let returned = code.library(&name, &passed);
+    if ty.result == TypeId::VOID {
+        return Ok(Vars::new());
+    }
+    // Old programs call `exit` and `free` without declaring them, and so expect an `int`.
+    let result = returned.unwrap_or_else(|| code.int(0));
+    if matches!(name.as_str(), "libc.malloc" | "libc.calloc" | "libc.realloc") {
+        flat::note_aligned(code, result);
+    }
+    Ok(smallvec![if ty.result.is_floating() && returned.is_some() {
+        result
+    } else {
+        floats::decode(code, ty.result, result)
+    }])
+}
+
+/// Stores each argument in a cell, and gives a pointer to the first.
+fn pass_variadically(code: &mut Builder, types: &[TypeId], args: &[Vars]) -> Var {
+    let area = flat::transfer_area(code, 8 * args.len() as u64);
+    let index = code.op_int(Op::Shr, area, 3);
+    let first = code.op(Op::PtrAdd, &[code.memory.cells, index]);
+    for (index, (&ty, vars)) in (0..).zip(types.iter().zip(args)) {
+        let operands = [code.op_int(Op::PtrAdd, first, index), floats::encode(code, ty, vars[0])];
+        code.effect(Op::Store, &operands);
+    }
+    first
+}

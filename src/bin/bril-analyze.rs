@@ -46,6 +46,10 @@ enum Analysis {
     Live,
     /// The definitions that reach the start and the end of each block
     Reaching,
+    /// The expressions that are available at the start and the end of each block
+    Available,
+    /// The variables that hold a literal at the start and the end of each block
+    ConstBlocks,
     /// The values that are constant, and the blocks that never run
     Const,
     /// The largest power of two known to divide each `int` variable
@@ -63,6 +67,8 @@ fn main() -> ExitCode {
         Analysis::Loops => print(&options, report::loops),
         Analysis::Live => print(&options, report::liveness),
         Analysis::Reaching => print(&options, report::reaching_definitions),
+        Analysis::Available => print(&options, report::available_expressions),
+        Analysis::ConstBlocks => print(&options, report::block_constants),
         Analysis::Const => print(&options, report::constants),
         Analysis::Divisibility => print(&options, report::divisibility),
     })

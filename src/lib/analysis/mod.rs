@@ -2,6 +2,7 @@
 
 mod cfg;
 mod check;
+pub(crate) mod dataflow;
 mod definitions;
 mod divisibility;
 mod dominance_frontiers;

@@ -30,7 +30,9 @@ use serde::Serialize;
 
 pub use by_name::ByName;
 pub use control::{Dominance, Edges, Loop, cfg, dominators, frontiers, loops};
-pub use dataflow::{InOut, Reaching, liveness, reaching_definitions};
+pub use dataflow::{
+    BlockConstants, InOut, Reaching, available_expressions, block_constants, liveness, reaching_definitions,
+};
 #[doc(hidden)]
 pub use dot::{Counts, Picture, draw};
 pub use facts::{ConstantDefinition, Constants, constants, divisibility};

@@ -1,4 +1,4 @@
-//! The reports on small examples, and the two dataflow analyses against their equations on random graphs.
+//! The reports on small examples, and the dataflow analyses against their equations on random graphs.
 
 use std::collections::BTreeSet;
 
@@ -209,6 +209,62 @@ fn reaching_definitions_are_the_least_solution_of_their_equations() {
             assert_eq!(found["main"]["blocks"][format!("b{block}")], expected, "{block} in\n{program}");
         }
     }
+}
+
+#[test]
+fn a_block_constant_is_the_same_literal_on_every_path_that_assigns_it() {
+    let body = "same: int = const 1; zero: float = const 0.0; one: int = const 1; sum: int = const 2; br c .a .b;
+        .a: same: int = const 1; zero: float = const -0.0; one: bool = const true; n: int = const 5;
+            partly: int = const 7; sum: int = add same same;
+        .b: speculate; same: int = const 9; guard c .failed; commit; ret;
+        .failed: partly: int = id same;";
+    let found = of_main(block_constants, body);
+    assert_eq!(found["a"]["out"], json!({"n": 5, "one": true, "partly": 7, "same": 1, "zero": -0.0}));
+    assert_eq!(found["b"], json!({"in": {"partly": 7, "same": 1}, "out": {"partly": 7, "same": 9}}));
+    assert_eq!(found["failed"], json!({"in": {"partly": 7, "same": 1}, "out": {"same": 1}}));
+}
+
+#[test]
+fn only_what_depends_on_its_operands_alone_is_an_expression() {
+    let body = "k: int = const 1; m: int = id n; p: ptr<int> = alloc n; v: int = load p; q: int = div n k;
+        m: int = add m k; speculate; d: bool = not c; guard c .failed; commit; ret; .failed:";
+    let found = of_main(available_expressions, body);
+    assert_eq!(found["entry"]["out"], json!(["div n k", "not c"]));
+    assert_eq!(found["failed"]["in"], json!(["div n k"]));
+}
+
+#[test]
+fn an_expression_is_available_unless_some_path_arrives_without_it() {
+    for (graph, copies, program) in (0..200).map(random_copies) {
+        let program = parse(&program.to_string().replace("= id", "= neg"));
+        let found = to_value(available_expressions(&program).unwrap()).unwrap();
+        for operand in ["seed", "c", "x", "y"] {
+            // Every pair of a block and whether `neg operand` is at hand on entering it.
+            let (mut arrivals, mut pending) = (BTreeSet::new(), vec![(0, false)]);
+            while let Some((block, at_hand)) = pending.pop() {
+                if arrivals.insert((block, at_hand)) {
+                    let after =
+                        copies[block].iter().fold(at_hand, |it, &[to, from]| (it || from == operand) && to != operand);
+                    pending.extend(graph.successors[block].iter().map(|&next| (next, after)));
+                }
+            }
+            for block in graph.reachable() {
+                let listed = found["main"][format!("b{block}")]["in"].as_array().unwrap();
+                let is_listed = listed.contains(&json!(format!("neg {operand}")));
+                assert_eq!(is_listed, !arrivals.contains(&(block, false)), "{operand} at {block} in\n{program}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_sets_of_an_analysis_must_fit_in_its_room() {
+    use crate::analysis::dataflow::{Flow, liveness};
+    let program = parse("@main(a: int, b: int) { .x: print a; .y: print b; }");
+    let function = &Module::functions_of(&program).next().unwrap().unwrap();
+    let stretches = &crate::analysis::Stretches::of(function).unwrap();
+    let fits = |mut room| liveness::solve(&mut Flow { function, stretches, room: &mut room }).is_some();
+    assert_eq!([fits(2), fits(3)], [false, true]);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{ByName, Constants, Dominance, Edges, InOut, Loop, Reaching};
-use crate::syntax::{Name, Spelled};
+use super::{BlockConstants, ByName, Constants, Dominance, Edges, InOut, Loop, Reaching};
+use crate::syntax::{Literal, Name, Spelled};
 
 /// The report on one function.
 trait Body {
@@ -90,6 +90,21 @@ impl Fields for InOut<usize> {
     fn write(&self, f: &mut Formatter<'_>) -> Result {
         list(f, "    in: ", "d", &self.at_start)?;
         list(f, "    out:", "d", &self.at_end)
+    }
+}
+
+impl Fields for InOut<String> {
+    fn write(&self, f: &mut Formatter<'_>) -> Result {
+        list(f, "    in: ", "", self.at_start.iter().map(|text| format!("({text})")))?;
+        list(f, "    out:", "", self.at_end.iter().map(|text| format!("({text})")))
+    }
+}
+
+impl Fields for BlockConstants {
+    fn write(&self, f: &mut Formatter<'_>) -> Result {
+        let pair = |(name, value): (&Name, &Literal)| format!("{}={value}", Spelled(name));
+        list(f, "    in: ", "", self.at_start.iter().map(pair))?;
+        list(f, "    out:", "", self.at_end.iter().map(pair))
     }
 }
 

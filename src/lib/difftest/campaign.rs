@@ -122,6 +122,14 @@ impl Campaign {
         }
     }
 
+    /// What the target judges in place of a generated program. A saved one is judged as it is.
+    fn variant(&self, target: &Target, place: u64, trial: &Trial) -> Option<Trial> {
+        match (target, self.program_at(place)) {
+            (Target::Tier(tier), Some(_)) => tier.variant(trial),
+            _ => None,
+        }
+    }
+
     /// The case at `place` in the order, where it came from, and its right result.
     fn trial(&self, place: u64) -> Result<(String, Trial), String> {
         let (origin, case, max_steps) = match self.program_at(place) {
@@ -167,11 +175,15 @@ impl Shared {
         for (index, target) in self.campaign.targets.iter().enumerate() {
             // A command has its own timeout.
             set_activity(matches!(target, Target::Tier(_)).then(|| (place, Instant::now(), index)));
-            let verdict =
-                if self.campaign.leaves_out(target, place) { Err(Rejection::Skipped) } else { target.judge(&trial) };
+            if self.campaign.leaves_out(target, place) {
+                report.was_judged.push(false);
+                continue;
+            }
+            let variant = self.campaign.variant(target, place, &trial);
+            let verdict = target.judge(variant.as_ref().unwrap_or(&trial));
             report.was_judged.push(!matches!(verdict, Err(Rejection::Skipped)));
             if let Err(Rejection::Fault(fault)) = verdict {
-                let Trial { case, expected, .. } = trial;
+                let Trial { case, expected, .. } = variant.unwrap_or(trial);
                 report.finding = Some(Finding { case, expected, target: target.clone(), fault, origin });
                 break;
             }
@@ -184,7 +196,8 @@ impl Shared {
         let campaign = &self.campaign;
         let mut activities = self.activities.iter().filter_map(|activity| *activity.lock().ok()?);
         let (place, _, index) = activities.find(|(_, since, _)| since.elapsed() > campaign.timeout)?;
-        let (origin, Trial { case, expected, .. }) = campaign.trial(place).ok()?;
+        let (origin, trial) = campaign.trial(place).ok()?;
+        let Trial { case, expected, .. } = campaign.variant(&campaign.targets[index], place, &trial).unwrap_or(trial);
         let fault = Fault::new(FaultKind::Timeout, format!("the tier was still running after {:?}", campaign.timeout));
         Some(Finding { case, expected, target: campaign.targets[index].clone(), fault, origin })
     }

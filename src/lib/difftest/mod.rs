@@ -25,7 +25,7 @@ pub use campaign::{Campaign, Summary};
 pub use case::Case;
 pub use command::Shell;
 pub use compare::Comparison;
-pub use generator::{Feature, Features, generate};
+pub use generator::{Feature, Features, Trivia, generate};
 pub use oracle::{Fault, FaultKind, Rejection, Target, Trial};
 pub use random::Random;
 pub use reduce::{Reduction, reduce_failure, reduce_while_passing};

@@ -22,6 +22,8 @@ pub(super) struct Observations {
     pub steps: u64,
     /// Tiers may rightly differ on such a run.
     pub took_bits_of_nan: bool,
+    /// `brili` refuses such a run.
+    pub allocated_null: bool,
     /// Counted in bytes, such an offset may wrap around and land in bounds.
     pub made_huge_offset: bool,
 }
@@ -53,6 +55,9 @@ impl Observations {
             Value::Undef => {}
         }
         match (value, code) {
+            (Value::Pointer(pointer), Code::Instruction(instruction)) if instruction.op == "alloc" => {
+                self.allocated_null |= pointer.region() == 0;
+            }
             (Value::Plain(Constant::Bool(truth)), _) => observation.truths[usize::from(truth)] = true,
             (Value::Plain(Constant::Int(bits)), Code::Instruction(instruction)) if instruction.op == "float2bits" => {
                 self.took_bits_of_nan |= f64::from_bits(bits as u64).is_nan();

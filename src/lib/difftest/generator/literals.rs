@@ -5,7 +5,7 @@ use crate::difftest::Random;
 use crate::syntax::{Literal, Type};
 
 /// `brili` reads numbers as doubles, which hold every integer up to this.
-pub(super) const LARGEST_PORTABLE: i64 = 1 << 53;
+pub(in crate::difftest) const LARGEST_PORTABLE: i64 = 1 << 53;
 
 pub(super) fn integer(random: &mut Random, features: Features) -> i64 {
     let width = if features.has(Feature::Wide) { 63 } else { 52 };

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod branches;
 mod builder;
+mod damage;
 mod features;
 mod functions;
 mod layout;
@@ -16,8 +17,12 @@ mod loops;
 mod memory;
 mod names;
 mod ssa;
+mod trivia;
 
+pub(super) use damage::damage;
 pub use features::{Feature, Features};
+pub(super) use literals::LARGEST_PORTABLE;
+pub use trivia::Trivia;
 
 use self::builder::Builder;
 use self::names::Style;
@@ -113,5 +118,9 @@ pub fn generate(seed: u64, index: u64, features: Features) -> Case {
         }
     }
     random.shuffle(&mut case.program.functions);
+    if features.has(Feature::NoFree) {
+        trivia::delete(&mut case.program, |instruction| instruction.op == "free");
+    }
+    features.unwanted().for_each(|trivia| trivia.remove_from(&mut case.program));
     case
 }

@@ -72,7 +72,7 @@ fn retain_inputs(phi: &mut Instruction, keep: impl Fn(&Name, &Name) -> bool) {
 }
 
 /// Removes unreachable code, idle jumps and labels, unread results and uncalled functions.
-pub(super) fn sweep(program: &mut Program) {
+pub(in crate::difftest) fn sweep(program: &mut Program) {
     for function in &mut program.functions {
         let mut length = usize::MAX;
         while function.instrs.len() < length {
@@ -99,7 +99,7 @@ fn retain_marked(function: &mut Function, marks: Vec<bool>) {
     function.instrs.retain(|_| marks.next().unwrap_or(true));
 }
 
-fn remove_unreachable(function: &mut Function) {
+pub(in crate::difftest) fn remove_unreachable(function: &mut Function) {
     let places = labels(function);
     let (mut reached, mut pending) = (vec![false; function.instrs.len()], vec![0]);
     while let Some(index) = pending.pop() {
@@ -152,7 +152,7 @@ fn remove_unread(function: &mut Function) {
 }
 
 /// Names variables `a`, `b`…, labels `l1`, `l2`… and functions `f1`, `f2`…, in order of appearance.
-pub(super) fn rename(program: &mut Program) {
+pub(in crate::difftest) fn rename(program: &mut Program) {
     fn renamer(spell: fn(usize) -> String) -> impl FnMut(&mut Name) {
         let mut new_names: FxHashMap<Name, Name> = FxHashMap::default();
         move |name| {

@@ -5,25 +5,26 @@
 //! never twice. The values seen in a run let an instruction be replaced by its result, which cuts away all that led
 //! up to it without changing what follows.
 
-mod cleanup;
+pub(super) mod cleanup;
 mod edits;
 mod inline;
+mod oddities;
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::edits::{STRATEGIES, Strategy};
+use self::oddities::Oddities;
 use super::command::Unfinished;
 use super::observe::Observations;
 use super::oracle::excerpt;
 use super::{Case, FaultKind, Finding, Rejection, Shell, Target, Trial};
-use crate::analysis::check;
 use crate::syntax::{Code, Literal};
 
 /// The limits on a reduction.
@@ -102,11 +103,7 @@ fn supervise<T: Send + 'static>(
     const GRACE: Duration = Duration::from_secs(1);
     let (sender, receiver) = mpsc::channel();
     let own_limits = limits.clone();
-    thread::spawn(move || {
-        let is_interesting =
-            |case: &Case, steps| judge(case, steps).is_some_and(|evidence| sender.send(evidence).is_ok());
-        Reducer::new(case, &own_limits, &is_interesting).run();
-    });
+    thread::spawn(move || Reducer::new(case, &own_limits, &judge, sender).run());
     let (started, mut stopped, mut last) = (Instant::now(), None, None);
     while stopped.is_none_or(|since: Instant| since.elapsed() < GRACE) {
         if limits.duration.is_some_and(|duration| started.elapsed() >= duration) {
@@ -122,22 +119,22 @@ fn supervise<T: Send + 'static>(
     last
 }
 
-struct Reducer<'a> {
+struct Reducer<'a, T> {
     best: Case,
+    /// What `best` does and has. No candidate may be odder.
     observed: Observations,
-    /// How many faults the checker finds in `best`, and whether it warns. No candidate may be worse.
-    faults: usize,
-    has_warnings: bool,
+    oddities: Oddities,
     tried: FxHashSet<u64>,
     limits: &'a Reduction,
-    is_interesting: &'a dyn Fn(&Case, u64) -> bool,
+    judge: &'a dyn Fn(&Case, u64) -> Option<T>,
+    /// Hears the evidence for each new `best`.
+    listener: Sender<T>,
 }
 
-impl<'a> Reducer<'a> {
-    fn new(best: Case, limits: &'a Reduction, is_interesting: &'a dyn Fn(&Case, u64) -> bool) -> Self {
-        let (observed, findings) = (Observations::of(&best, limits.max_steps), check(&best.program));
-        let (faults, has_warnings) = (findings.faults.len(), !findings.warnings.is_empty());
-        Self { best, observed, faults, has_warnings, tried: FxHashSet::default(), limits, is_interesting }
+impl<'a, T> Reducer<'a, T> {
+    fn new(best: Case, limits: &'a Reduction, judge: &'a dyn Fn(&Case, u64) -> Option<T>, listener: Sender<T>) -> Self {
+        let (observed, oddities) = (Observations::of(&best, limits.max_steps), Oddities::of(&best));
+        Self { best, observed, oddities, tried: FxHashSet::default(), limits, judge, listener }
     }
 
     fn run(mut self) {
@@ -169,6 +166,7 @@ impl<'a> Reducer<'a> {
             let mut candidate = self.best.clone();
             edits[next](&mut candidate);
             cleanup::repair(&mut candidate.program, &self.best.program);
+            self.oddities.absent_trivia.iter().for_each(|trivia| trivia.remove_from(&mut candidate.program));
             if sweeps {
                 cleanup::sweep(&mut candidate.program);
             }
@@ -189,22 +187,18 @@ impl<'a> Reducer<'a> {
         {
             return false;
         }
-        let findings = check(&candidate.program);
-        let (faults, has_warnings) = (findings.faults.len(), !findings.warnings.is_empty());
-        if faults > self.faults || (has_warnings && !self.has_warnings) {
+        let oddities = Oddities::of(&candidate);
+        if oddities.exceed(&self.oddities) {
             return false;
         }
         let max_steps = self.observed.steps.saturating_add(1000).min(self.limits.max_steps);
-        let observe = || Observations::of(&candidate, max_steps);
-        let takes_bits =
-            candidate.program.functions.iter().flat_map(|it| it.instructions()).any(|it| it.op == "float2bits");
-        if (takes_bits && !self.observed.took_bits_of_nan && observe().took_bits_of_nan)
-            || !(self.is_interesting)(&candidate, max_steps)
-        {
+        let Some(evidence) = (self.judge)(&candidate, max_steps) else { return false };
+        // This takes the slowest engine, so it waits until all else is settled.
+        let observed = Observations::of(&candidate, max_steps);
+        if oddities::run_exceeds(&observed, &self.observed) || self.listener.send(evidence).is_err() {
             return false;
         }
-        (self.observed, self.faults, self.has_warnings) = (observe(), faults, has_warnings);
-        self.best = candidate;
+        (self.best, self.observed, self.oddities) = (candidate, observed, oddities);
         true
     }
 }

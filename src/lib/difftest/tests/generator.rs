@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::{Cfg, Dominators, check};
 use crate::difftest::observe::Observations;
-use crate::difftest::{Case, Feature, Features, Trial, generate};
+use crate::difftest::{Case, Feature, Features, Trial, Trivia, generate};
 use crate::ir::{Module, Op};
 use crate::syntax::{Code, Instruction, Literal};
 
@@ -105,6 +105,22 @@ fn control_flow_takes_the_awkward_shapes() {
         }
     }
     assert_eq!(Vec::from_iter(seen), ["entry label", "irreducible", "partly defined", "recursion", "unreachable"]);
+}
+
+#[test]
+fn each_trivium_can_be_left_out() {
+    let features = Features::of(&Features::COURSEWORK);
+    for trivia in Trivia::EACH {
+        let has_it = |features| (0..60).any(|index| trivia.is_in(&generate(1, index, features).program));
+        assert!(has_it(features), "{trivia:?}");
+        assert!(!has_it(features.without(&[trivia])) && !has_it(features.without(&[Trivia::All])), "{trivia:?}");
+    }
+}
+
+#[test]
+fn programs_for_a_collector_allocate_and_never_free() {
+    let opcodes = opcodes(&[Feature::NoFree]);
+    assert!(opcodes.contains("alloc") && !opcodes.contains("free"));
 }
 
 /// A seed in a bug report must mean the same program elsewhere. Only a change to the generator may change this.

@@ -30,6 +30,9 @@ struct Options {
     /// Send what a C program writes to stderr to standard output, instead of dropping it
     #[arg(long, conflicts_with = "run")]
     show_stderr: bool,
+    /// Write small, standard Bril that `brili` runs, from simple C compiled at -O0; refuse the rest
+    #[arg(long, conflicts_with_all = ["run", "stack_size", "heap_size", "show_stderr"])]
+    standard: bool,
     /// Run the module's `main` by LLVM's rules; undefined behaviour is an error
     #[arg(long)]
     run: bool,
@@ -65,6 +68,7 @@ fn lift(module: Module, source: &Source, options: &Options) -> Result<ExitCode, 
     settings.stack_size = options.stack_size.unwrap_or(settings.stack_size);
     settings.heap_size = options.heap_size.unwrap_or(settings.heap_size);
     settings.show_stderr = options.show_stderr;
+    settings.standard = options.standard;
     let program = read::lift(&module, settings).map_err(|error| refusal(source, error))?;
     cli::forget_at_exit(module);
     cli::write_json(program)

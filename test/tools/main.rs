@@ -10,5 +10,6 @@ mod link;
 mod manuals;
 mod optimizer;
 mod read_llvm_run;
+mod standard;
 #[cfg(unix)]
 mod testers;

@@ -23,6 +23,7 @@ mod intrinsics;
 mod library_calls;
 mod memory;
 mod output;
+mod plain;
 mod reach;
 mod runtime;
 mod shapes;
@@ -54,11 +55,14 @@ pub struct LiftOptions {
     pub heap_size: u32,
     /// Whether what is written to `stderr` goes to standard output. Otherwise it is dropped.
     pub show_stderr: bool,
+    /// Whether to write small, standard Bril with `print`, and refuse any C that needs more. The C must have no
+    /// undefined behaviour. Of the other options, only `int_args` then counts.
+    pub standard: bool,
 }
 
 impl Default for LiftOptions {
     fn default() -> Self {
-        Self { int_args: 0, stack_size: 16 << 20, heap_size: 256 << 20, show_stderr: false }
+        Self { int_args: 0, stack_size: 16 << 20, heap_size: 256 << 20, show_stderr: false, standard: false }
     }
 }
 
@@ -69,6 +73,9 @@ impl Default for LiftOptions {
 /// # Errors
 /// If a run could reach something that has no translation, such as an unknown external function.
 pub fn lift(module: &Module, options: LiftOptions) -> Result<Program, Error> {
+    if options.standard {
+        return plain::lift(module, options.int_args);
+    }
     let reach = Reach::of(module)?;
     let surveys: Vec<Survey> = reach.functions.iter().map(|&id| Survey::of(&reach, &module.functions[id])).collect();
     let shapes = Shapes::infer(&reach, &surveys);

@@ -11,6 +11,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::instruction::{BinaryOp, CastOp, Instruction, Operand, Phi, Terminator};
 use super::intrinsic::Intrinsic;
+use super::parse::debug_info::DebugInfo;
 use super::types::{TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,6 +51,7 @@ pub struct Module {
     pub(crate) constants: PrimaryMap<ConstantId, Constant>,
     pub(crate) globals: PrimaryMap<GlobalId, Global>,
     pub(crate) functions: PrimaryMap<FunctionId, Function>,
+    pub(crate) debug_info: DebugInfo,
 }
 
 impl Module {

@@ -8,6 +8,7 @@
 mod attributes;
 mod body;
 mod constants;
+pub(super) mod debug_info;
 mod operations;
 mod tokens;
 mod types;
@@ -30,7 +31,7 @@ pub(super) fn parse(text: &str) -> Result<Module, Error> {
     }
     let mut parser = Parser {
         tokens: Tokens::new(text),
-        module: Module::default(),
+        module: Module { debug_info: debug_info::DebugInfo::of(text), ..Module::default() },
         constants: IndexSet::default(),
         symbols: FxHashMap::default(),
         named_types: FxHashMap::default(),

@@ -190,9 +190,15 @@ fn allocate(
     let cells = match count {
         None => memory::count_cells(unit, it, &region, size)?,
         Some(count) => {
-            let (count, size) = (it.number(unit, count)?, it.number(unit, size)?);
-            let bytes = it.out.op(Op::Mul, &[&count, &size]);
-            it.out.op_with(Op::Div, &bytes, region.width)
+            let (count, each) = (it.number(unit, count)?, it.survey.module.as_signed(size));
+            match each.and_then(|bytes| region.cells_in(bytes).ok()) {
+                Some(each) => it.out.op_with(Op::Mul, &count, each),
+                None => {
+                    let size = it.number(unit, size)?;
+                    let bytes = it.out.op(Op::Mul, &[&count, &size]);
+                    it.out.op_with(Op::Div, &bytes, region.width)
+                }
+            }
         }
     };
     // C may ask for nothing, and `brili` has no empty region.

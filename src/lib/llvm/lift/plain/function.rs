@@ -13,7 +13,7 @@ use super::{Attempt, MARKER, Unit, calls, globals, memory, refusal};
 use crate::ir::{FreshNames, Op};
 use crate::llvm::lift::classes::Node;
 use crate::llvm::lift::survey::Survey;
-use crate::llvm::read::instruction::{FloatOp, Instruction, Operand, Operation, Terminator};
+use crate::llvm::read::instruction::{CastOp, FloatOp, Instruction, Operand, Operation, Terminator};
 use crate::llvm::read::module::{BlockId, ConstantKind, FunctionId, GlobalId, ValueId, sign_extend};
 use crate::llvm::read::types::TypeId;
 use crate::syntax::{self, Code, Literal, Name, Parameter, Type};
@@ -97,10 +97,15 @@ impl<'m> Translation<'m> {
             let inputs = block.phis.iter().flat_map(|phi| phi.inputs.iter().map(|&(_, input)| input));
             let operands = block.instructions.iter().flat_map(|it| it.operation.operands());
             is_read.extend(inputs.chain(operands).chain(block.terminator.operand()).filter_map(Operand::as_value));
-            for instruction in &block.instructions {
-                if let Operation::Store { value: Operand::Value(value), pointer, .. } = instruction.operation {
-                    wanted[value] = survey.variable(pointer).map(name_in_c).or(wanted[value].take());
-                }
+            for instruction in block.instructions.iter().rev() {
+                let (value, name) = match instruction.operation {
+                    Operation::Store { value, pointer, .. } => (value, survey.variable(pointer).map(name_in_c)),
+                    Operation::Cast { op: CastOp::SExt, value, .. } => {
+                        (value, instruction.result.and_then(|result| wanted[result].clone()))
+                    }
+                    _ => continue,
+                };
+                value.as_value().into_iter().for_each(|value| wanted[value] = wanted[value].take().or(name.clone()));
             }
         }
         let is_main = id == unit.reach.entry;

@@ -23,7 +23,7 @@ use cranelift_entity::SecondaryMap;
 use super::reach::Reach;
 use super::standard::prefer_standard_opcodes;
 use super::survey::Survey;
-use crate::ir::{self, FreshNames};
+use crate::ir::{self, FreshNames, split_version};
 use crate::llvm::read::module::GlobalId;
 use crate::llvm::read::{Error, Module};
 use crate::passes::{Pass, run_passes};
@@ -85,6 +85,12 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
     }
     let mut cleaned = ir::Module::from_program(&program).expect("the passes keep it well formed");
     prefer_standard_opcodes(&mut cleaned);
+    // Most versions of a name have gone, so the rest are numbered afresh when they are written.
+    for name in cleaned.functions.values_mut().flat_map(|function| function.vars.values_mut()) {
+        while let Some(stem) = split_version(name) {
+            *name = stem.into();
+        }
+    }
     Ok(cleaned.into_program())
 }
 

@@ -141,9 +141,12 @@ impl Writer {
     }
 
     /// Gives `value` the name `dest`. If the code written since `start` ends by computing it, that needs no copy.
+    /// A constant keeps its own name, because it will come to be shared.
     pub fn name_result(&mut self, dest: &Name, ty: Type, value: &Name, start: usize) {
         match self.code[start..].last_mut() {
-            Some(Code::Instruction(last)) if last.dest.as_ref() == Some(value) => last.dest = Some(dest.clone()),
+            Some(Code::Instruction(last)) if last.dest.as_ref() == Some(value) && last.value.is_none() => {
+                last.dest = Some(dest.clone())
+            }
             _ => self.assign(dest, ty, Op::Id, &[value]),
         }
     }

@@ -19,7 +19,12 @@ pub struct Dominators {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
-    parent: Option<Block>,
+    /// The entry is its own.
+    parent: Block,
+    /// An ancestor, at a distance such as 1, 3, 7 or 15, so that a search up the tree takes logarithmic time (Myers,
+    /// *An Applicative Random-Access Stack*, 1983).
+    shortcut: Block,
+    depth: u32,
     number: u32,
     /// How many blocks it dominates, itself included.
     size: u32,
@@ -30,29 +35,30 @@ impl Dominators {
         let order = cfg.reverse_postorder();
         let mut nodes = SecondaryMap::<Block, Node>::with_capacity(order.len());
         for (&(block, _), dominator) in cfg.preorder.iter().zip(immediate_dominators(cfg)) {
-            let parent = (block != ENTRY).then_some(cfg.preorder[dominator].0);
-            nodes[block] = Node { parent, number: 0, size: 1 };
+            nodes[block] = Node { parent: cfg.preorder[dominator].0, size: 1, ..Node::default() };
         }
-        for &block in order.iter().rev() {
-            if let Some(parent) = nodes[block].parent {
-                nodes[parent].size += nodes[block].size;
-            }
+        for &block in order[1..].iter().rev() {
+            let Node { parent, size, .. } = nodes[block];
+            nodes[parent].size += size;
         }
         let mut preorder = vec![ENTRY; order.len()];
         let mut numbered_below = SecondaryMap::<Block, u32>::with_capacity(order.len());
-        for &block in order {
-            if let Some(parent) = nodes[block].parent {
-                nodes[block].number = nodes[parent].number + 1 + numbered_below[parent];
-                numbered_below[parent] += nodes[block].size;
-                preorder[nodes[block].number as usize] = block;
-            }
+        for &block in &order[1..] {
+            let Node { parent, size, .. } = nodes[block];
+            let (above, far) = (nodes[parent], nodes[nodes[parent].shortcut]);
+            let is_even = above.depth - far.depth == far.depth - nodes[far.shortcut].depth;
+            let shortcut = if is_even { far.shortcut } else { parent };
+            let number = above.number + 1 + numbered_below[parent];
+            nodes[block] = Node { parent, shortcut, depth: above.depth + 1, number, size };
+            numbered_below[parent] += size;
+            preorder[number as usize] = block;
         }
         Self { nodes, preorder }
     }
 
     /// The nearest block that strictly dominates `block`. The entry has none.
     pub fn immediate(&self, block: Block) -> Option<Block> {
-        self.nodes[block].parent
+        (self.nodes[block].depth > 0).then(|| self.nodes[block].parent)
     }
 
     /// A block dominates itself.
@@ -78,9 +84,12 @@ impl Dominators {
             return ENTRY;
         };
         // Whatever dominates the first and the last in preorder dominates everything in between.
-        std::iter::successors(Some(self.preorder[first as usize]), |&block| self.immediate(block))
-            .find(|&block| self.subtree(block).contains(&last))
-            .unwrap_or(ENTRY)
+        let mut block = self.preorder[first as usize];
+        while !self.subtree(block).contains(&last) {
+            let Node { parent, shortcut, .. } = self.nodes[block];
+            block = if self.subtree(shortcut).contains(&last) { parent } else { shortcut };
+        }
+        block
     }
 }
 

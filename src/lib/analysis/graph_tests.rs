@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Cfg, Dominators, Frontiers, Loops, NearestDefinitions, Point};
+use super::{Cfg, Dominators, Frontiers, Loops, Nearest, NearestDefinitions, Point};
 use crate::difftest::Random;
 use crate::ir::{Block, ENTRY, Module};
 use crate::testing::{Blocks, Graph};
@@ -84,6 +84,31 @@ fn the_smaller_frontiers_have_the_same_closure() {
             assert_eq!(set_of(nearest.joins()), graph.iterated_frontier(&blocks), "{blocks:?} in {graph:?}");
         }
     });
+}
+
+#[test]
+fn leaving_out_joins_changes_no_answer_that_a_read_depends_on() {
+    let left_out = std::cell::Cell::new(0);
+    for_random_graphs(|graph, cfg, dominators, random| {
+        let [mut all, mut some] = [(); 2].map(|()| NearestDefinitions::new(cfg, dominators));
+        for _ in 0..8 {
+            let [a, b, read] = [1, 1, 2].map(|step| Point { block: random.pick(dominators.preorder()), step });
+            let scope = dominators.common_dominator([a, b, read].iter().map(|point| point.block));
+            all.place([a, b].into_iter(), scope);
+            some.place_for([read].into_iter(), [a, b].into_iter(), scope);
+            left_out.set(left_out.get() + all.joins().len() - some.joins().len());
+            let (mut pending, mut passed) = (vec![read], Blocks::new());
+            while let Some(point) = pending.pop() {
+                assert_eq!(some.before(point), all.before(point), "{a:?} {b:?} {read:?} in {graph:?}");
+                if let Nearest::Join(join) = all.before(point)
+                    && passed.insert(join.index())
+                {
+                    pending.extend(cfg.predecessors(join).iter().map(|&block| Point::end_of(block)));
+                }
+            }
+        }
+    });
+    assert!(left_out.get() >= 100, "only {left_out:?} joins were left out");
 }
 
 #[test]

@@ -1,9 +1,20 @@
-//! Which definition of a variable is in force at a point, at a cost that depends on the definitions alone.
+//! Phi placement: where the definitions of a variable meet, and which one is in force at any point.
 //!
-//! Different definitions can first meet only at the *joins* in their iterated dominance frontier (Cytron and others,
-//! 1991). Count each join as a definition too, and exactly one is in force at any point: the nearest that dominates
-//! it. Along the preorder of the dominator tree that changes only at a definition or at the end of its subtree, so
-//! a sorted list of the changes answers every question by binary search.
+//! Different definitions can first meet only at the *joins* in their iterated dominance frontier (Cytron, Ferrante,
+//! Rosen, Wegman and Zadeck, *Efficiently Computing Static Single Assignment Form*, 1991). Those are where phis go.
+//!
+//! ```text
+//! .top:  x = const 1;  br c .then .join;
+//! .then: x = const 2;                        # the frontier of .then is .join,
+//! .join: print x;                            # so the join is in force here, and not either `const`
+//! ```
+//!
+//! Count each join as a definition too, and exactly one is in force at any point: the nearest that dominates it.
+//! Along the preorder of the dominator tree that changes only at a definition or at the end of its subtree, so a
+//! sorted list of the changes answers every question by binary search.
+//!
+//! The cost depends on the definitions and their joins, and not on the size of the function. A variable deep in a
+//! nest has a join at every level, though, so those that no read could notice are not looked for.
 
 use cranelift_entity::SecondaryMap;
 
@@ -41,6 +52,7 @@ pub enum Nearest {
 
 /// Answers for one set of definitions at a time, and keeps its buffers for the next.
 pub struct NearestDefinitions<'a> {
+    order: Order,
     dominators: &'a Dominators,
     frontiers: Frontiers,
     joins: Vec<Block>,
@@ -53,12 +65,36 @@ pub struct NearestDefinitions<'a> {
 impl<'a> NearestDefinitions<'a> {
     pub fn new(cfg: &Cfg, dominators: &'a Dominators) -> Self {
         let frontiers = Frontiers::for_iteration(cfg, dominators);
-        Self { dominators, frontiers, joins: vec![], is_join: SecondaryMap::new(), sites: vec![], changes: vec![] }
+        let order = Order::of(cfg);
+        Self {
+            order,
+            dominators,
+            frontiers,
+            joins: vec![],
+            is_join: SecondaryMap::new(),
+            sites: vec![],
+            changes: vec![],
+        }
     }
 
     /// Starts on a new set of definitions. `scope` must dominate them and every point that will be asked about;
     /// joins outside it are not looked for.
     pub fn place(&mut self, definitions: impl Iterator<Item = Point>, scope: Block) {
+        self.place_up_to(u32::MAX, definitions, scope);
+    }
+
+    /// Like [`place`](Self::place), if only `reads` will be asked about, and points that lead to them within `scope`.
+    pub fn place_for(
+        &mut self,
+        reads: impl Iterator<Item = Point>,
+        definitions: impl Iterator<Item = Point>,
+        scope: Block,
+    ) {
+        let last_read = reads.map(|point| self.order.ranks[point.block]).max().unwrap_or(0);
+        self.place_up_to(self.order.point_of_no_return(last_read, scope), definitions, scope);
+    }
+
+    fn place_up_to(&mut self, last_rank: u32, definitions: impl Iterator<Item = Point>, scope: Block) {
         self.joins.drain(..).for_each(|join| self.is_join[join] = false);
         self.sites.clear();
         self.sites.extend(definitions.enumerate().map(|(index, point)| (point, Nearest::Definition(index))));
@@ -66,7 +102,8 @@ impl<'a> NearestDefinitions<'a> {
         while let Some(&(Point { block, .. }, _)) = self.sites.get(done) {
             done += 1;
             for &join in &self.frontiers[block] {
-                if join != scope && self.dominators.dominates(scope, join) && !self.is_join[join] {
+                let is_inside = join != scope && self.dominators.dominates(scope, join);
+                if is_inside && self.order.ranks[join] <= last_rank && !self.is_join[join] {
                     self.is_join[join] = true;
                     self.joins.push(join);
                     self.sites.push((Point { block: join, step: 0 }, Nearest::Join(join)));
@@ -105,6 +142,40 @@ impl<'a> NearestDefinitions<'a> {
     /// The iterated dominance frontier of the definitions, within the scope.
     pub fn joins(&self) -> &[Block] {
         &self.joins
+    }
+}
+
+/// Blocks ranked in reverse postorder. Control passes to a lower rank only by an edge that closes a cycle.
+struct Order {
+    ranks: SecondaryMap<Block, u32>,
+    /// For each rank, the edge `(from, to)` with `to <= rank < from` that has the highest `to`.
+    ways_back: Vec<Option<(u32, u32)>>,
+}
+
+impl Order {
+    fn of(cfg: &Cfg) -> Self {
+        let mut ranks = SecondaryMap::with_capacity(cfg.reverse_postorder().len());
+        cfg.reverse_postorder().iter().zip(0..).for_each(|(&block, rank)| ranks[block] = rank);
+        let mut open = Vec::new();
+        let way_back = |(&block, rank): (&Block, u32)| {
+            open.extend(cfg.predecessors(block).iter().map(|&from| (ranks[from], rank)).max());
+            while open.pop_if(|(from, _)| *from <= rank).is_some() {}
+            open.last().copied()
+        };
+        Self { ways_back: cfg.reverse_postorder().iter().zip(0..).map(way_back).collect(), ranks }
+    }
+
+    /// A rank past which control cannot get back to `rank` or below, without leaving `scope` or starting it afresh.
+    fn point_of_no_return(&self, mut rank: u32, scope: Block) -> u32 {
+        // To give up costs only the saving, where to go on might cost more than it saves.
+        const MOST_LOOPS_LEFT: usize = 32;
+        for _ in 0..MOST_LOOPS_LEFT {
+            match self.ways_back[rank as usize] {
+                Some((from, to)) if to > self.ranks[scope] => rank = from,
+                _ => return rank,
+            }
+        }
+        u32::MAX
     }
 }
 

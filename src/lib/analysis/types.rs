@@ -3,6 +3,10 @@
 //! A variable's type is that of all its assignments, or `any` if they differ. Inference runs forward from operands
 //! to results. Only a variable that this leaves unknown, such as the result of an unannotated `alloc`, takes the
 //! type that its readers expect.
+//!
+//! That is a guess, and for an `alloc` a wrong guess does harm: a region with no annotation takes any value, where a
+//! `store` of a `bool` into a `ptr<int>` fails. So the guess stands only if it gives the whole program consistent
+//! types, since the pointer may travel anywhere. Otherwise such regions are `ptr<any>`.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
@@ -10,6 +14,7 @@ use smallvec::SmallVec;
 use super::Groups;
 use super::type_rules::{Mismatch, Typing, signature_faults};
 use crate::ir::{FuncId, Function, Immediate, Inst, Module, Op, Phi, Var};
+use crate::syntax::suggestion::did_you_mean;
 use crate::syntax::{Error, Type};
 
 /// What a caller needs to know of a function.
@@ -19,7 +24,28 @@ pub struct Signature {
     pub result: Option<Type>,
 }
 
-pub type Signatures = PrimaryMap<FuncId, Signature>;
+/// What typing one function needs to know of the others.
+#[derive(Clone, Debug, Default)]
+pub struct Signatures {
+    all: PrimaryMap<FuncId, Signature>,
+    /// A region with no annotation may come to hold values of several types.
+    regions_may_mix: bool,
+}
+
+impl Signatures {
+    /// For a function that calls none.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl std::ops::Deref for Signatures {
+    type Target = PrimaryMap<FuncId, Signature>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.all
+    }
+}
 
 impl Signature {
     fn of(function: &Function) -> Self {
@@ -29,7 +55,31 @@ impl Signature {
 }
 
 pub fn signatures(module: &Module) -> Signatures {
-    module.functions.values().map(Signature::of).collect()
+    let mut signatures =
+        Signatures { all: module.functions.values().map(Signature::of).collect(), ..Default::default() };
+    signatures.regions_may_mix = module.functions.values().flat_map(Function::insts).any(is_unannotated_alloc)
+        && module.functions.keys().any(|id| may_mix_regions(module, id, &signatures));
+    signatures
+}
+
+fn is_unannotated_alloc(inst: &Inst) -> bool {
+    inst.op == Op::Alloc && inst.ty.is_none()
+}
+
+/// Whether the function breaks a type rule, or lets a pointer or what it points to pass as `any`.
+fn may_mix_regions(module: &Module, id: FuncId, signatures: &Signatures) -> bool {
+    let function = &module.functions[id];
+    let types = VarTypes::of(function, signatures);
+    let context = Context { own: signatures[id].clone(), callees: signatures };
+    Node::all(function).any(|node| {
+        let typing = types.typing(node, &context);
+        let due: Vec<Type> = typing.operands_due().flatten().chain(typing.result_given()).collect();
+        let held = node.dest().and_then(|(var, _)| types.get(var));
+        let involved = || typing.operands.iter().copied().chain([typing.result, held]).flatten().chain(&due);
+        let has_pointer = typing.op == Op::Alloc || involved().any(|ty| ty.pointee().is_some());
+        let is_loose = typing.op == Op::Unknown || involved().any(|ty| *ty.innermost() == Type::Any);
+        has_pointer && is_loose || first_fault(module, id, node, &typing).is_some()
+    })
 }
 
 /// The type of each variable of one function.
@@ -126,6 +176,9 @@ impl VarTypes {
     fn result_of(&self, node: Node, context: &Context) -> Option<Type> {
         match node {
             Node::Inst(Inst { immediate: Immediate::Constant(value), .. }) => Some(value.ty()),
+            Node::Inst(inst) if is_unannotated_alloc(inst) && context.callees.regions_may_mix => {
+                Some(Type::Any.pointer_to())
+            }
             _ => self.typing(node, context).result_given(),
         }
     }
@@ -233,9 +286,12 @@ fn why_unknown(module: &Module, opcode: &str, funcs: &[crate::syntax::Name]) -> 
         ("call", [callee]) if module.functions.values().any(|it| it.name == *callee) => {
             format!("@{callee} is defined more than once")
         }
-        ("call", [callee]) => format!("@{callee} is not defined"),
+        ("call", [callee]) => {
+            let names = module.functions.values().map(|it| it.name.as_str());
+            format!("@{callee} is not defined{}", did_you_mean("@", callee, names))
+        }
         ("const", _) => "the literal is not of a standard type".into(),
-        _ => format!("unknown opcode `{opcode}`"),
+        _ => Op::unknown(opcode),
     }
 }
 

@@ -1,9 +1,18 @@
 //! Where each read gets its value: the SSA form of a function, as a graph beside it.
 //!
 //! Every parameter, phi and instruction is a *value*, and its *inputs* are the values that it reads. Where
-//! assignments to a variable meet and a read could see either, a *merge* stands for the phi that SSA would have
-//! there. Merges are made only when a read leads to them, so the graph is pruned with no liveness analysis, and a
-//! variable costs nothing in the blocks that it merely passes through.
+//! assignments to a variable meet and a read could see either, a *merge* stands for the phi that SSA would have there.
+//!
+//! ```text
+//! .top:  x = const 1;  br c .then .join;     v1 = const 1
+//! .then: x = const 2;                        v2 = const 2
+//! .join: print x;                            v3 = merge(v1, v2)    v4 = print(v3)
+//! ```
+//!
+//! This holds what reaching definitions and liveness would say, so why not use the solver in `dataflow/`? That keeps
+//! a set for each block, and a function with a thousand variables and a thousand blocks has a million facts. The
+//! graph is *sparse*: merges are made only when a read leads to them, and a variable costs nothing in the blocks that
+//! it merely passes through. So `to-ssa`, `dce` and the checker stay about linear in the size of the program.
 //!
 //! A shadow variable is one more variable: `set` assigns it, and `get` has it as its one input.
 //! The graph does not know that a failed `guard` restores variables.
@@ -176,7 +185,8 @@ impl ValueGraph {
             self.firsts[block].1 = self.next_value();
             for (index, inst) in data.insts().enumerate() {
                 let dest = inst.dest.map(Location::of);
-                let fetched = dest.filter(|_| inst.op == Op::Get).map(Location::shadow);
+                let fetched = inst.shadow().or(inst.dest).filter(|_| inst.op == Op::Get);
+                let fetched = fetched.map(|var| Location::of(var).shadow());
                 let first_input = self.inputs.len() as u32;
                 let value = self.push(Source::Inst(block, index as u32), inst.args.len() + fetched.iter().len());
                 let point = Point { block, step: value.0 };
@@ -263,7 +273,12 @@ impl Linker<'_> {
     fn link_within(&mut self, scope: Block, var: Var, assignments: &[Assignment], reads: &[Read], all: bool) -> bool {
         let Self { graph, cfg, dominators, nearest, merges } = self;
         let nearest = nearest.get_or_insert_with(|| NearestDefinitions::new(cfg, dominators));
-        nearest.place(assignments.iter().map(|it| it.0), scope);
+        let points = assignments.iter().map(|it| it.0);
+        if all {
+            nearest.place(points, scope)
+        } else {
+            nearest.place_for(reads.iter().map(|it| it.0), points, scope)
+        }
         let mut pending = reads.to_vec();
         let mut merge_at = |join: Block, graph: &mut ValueGraph, pending: &mut Vec<Read>| {
             *merges[join].get_or_insert_with(|| {

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::{
     Block, BlockData, Constant, ENTRY, Foreign, FuncId, Function, Immediate, Inst, Module, Op, Origin, Param, Phi, Var,
 };
+use crate::syntax::suggestion::did_you_mean;
 use crate::syntax::{self, Code, Error, Instruction, Label, Name, Program};
 
 /// The function that each name calls, or `None` if several have the name.
@@ -228,7 +229,8 @@ impl<'a> Reader<'a> {
                 Err(missing) => {
                     data.exit = Inst::effect(Op::End, &[]);
                     data.targets.clear();
-                    self.fault(block, index, format!("label .{missing} is not defined"));
+                    let hint = did_you_mean(".", missing, self.labels.keys().map(Name::as_str));
+                    self.fault(block, index, format!("label .{missing} is not defined{hint}"));
                 }
             }
         }

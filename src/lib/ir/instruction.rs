@@ -27,7 +27,8 @@ pub enum Immediate {
     Constant(Constant),
     /// Of `call`.
     Callee(FuncId),
-    /// Of `set`: it writes the shadow of this variable, which a `get` into the variable reads.
+    /// Of `set`: it writes the shadow of this variable, which a `get` into the variable reads. During SSA
+    /// construction, also of a `get` that reads the shadow of another variable than its destination.
     Shadow(Var),
     /// Of [`Op::Unknown`].
     Foreign(Box<Foreign>),
@@ -63,7 +64,13 @@ impl Inst {
     }
 
     /// Assigns a constant to the same destination.
+    ///
+    /// The annotation decides what a written number means: `brili` takes it for a float if that says `float`, and
+    /// otherwise for an integer, even under `any`. So one that would mislead is corrected.
     pub fn become_constant(&mut self, value: Constant) {
+        if matches!(value, Constant::Float(_)) || self.ty == Some(Type::Float) {
+            self.ty = Some(value.ty());
+        }
         self.become_op(Op::Const, &[]);
         self.immediate = Immediate::Constant(value);
     }

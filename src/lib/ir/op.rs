@@ -4,6 +4,7 @@
 //! Passes ask the table, and keep no list of opcodes of their own. So once a new row is filled in truthfully, dead
 //! code elimination, code motion and value numbering all treat the operation rightly.
 
+use crate::syntax::suggestion::{did_you_mean, missing_sigil};
 use crate::syntax::{Instruction, Type};
 
 /// The type of an operand or result in the table.
@@ -284,6 +285,11 @@ impl Op {
         !self.info().has_effect && !self.info().reads_memory && !matches!(self, Self::Phi | Self::Get | Self::Undef)
     }
 
+    /// What to say of an opcode that is not in the table.
+    pub fn unknown(opcode: &str) -> String {
+        format!("unknown opcode `{opcode}`{}", did_you_mean("", opcode, Self::ALL.iter().map(|op| op.name())))
+    }
+
     /// Every way in which `instruction` has the wrong shape for this operation, types aside.
     pub fn shape_faults(self, instruction: &Instruction) -> Vec<String> {
         let (info, name) = (self.info(), self.name());
@@ -296,6 +302,11 @@ impl Op {
         ];
         for (what, wanted, found) in counts.into_iter().filter(|(_, wanted, found)| wanted != found) {
             faults.push(format!("`{name}` takes {wanted} {what}{}, not {found}", if wanted == 1 { "" } else { "s" }));
+        }
+        // `jmp loop;` has an argument too many and a label too few, for one reason.
+        let has_spare_arguments = info.operands.is_none_or(|slots| slots.len() < arguments);
+        if let Some(first) = faults.first_mut().filter(|_| has_spare_arguments) {
+            *first += &missing_sigil(instruction, info.labels, usize::from(self == Self::Call));
         }
         if self == Self::Ret && arguments > 1 {
             faults.push(format!("`ret` takes at most 1 argument, not {arguments}"));

@@ -6,6 +6,7 @@ use super::{Callees, Report, signature_of};
 use crate::analysis::Signature;
 use crate::analysis::type_rules::{Mismatch, Typing, signature_faults};
 use crate::ir::Op;
+use crate::syntax::suggestion::did_you_mean;
 use crate::syntax::{Code, Function, Instruction, Literal, Type};
 
 pub(super) fn check(function: &Function, callees: &Callees, report: &mut Report) {
@@ -80,7 +81,7 @@ impl<'a> Scope<'a> {
         let op = Op::named(&instruction.op);
         let mut faults = match op {
             Some(op) => op.shape_faults(instruction),
-            None => vec![format!("unknown opcode `{}`", instruction.op)],
+            None => vec![Op::unknown(&instruction.op)],
         };
         match (&instruction.dest, &instruction.ty) {
             (Some(dest), None) => faults.push(format!("`{dest}` has no type")),
@@ -98,14 +99,17 @@ impl<'a> Scope<'a> {
         // The first argument of `set` is a shadow variable, which it writes.
         for name in instruction.args.iter().skip((op == Some(Op::Set)).into()) {
             if !self.vars.contains_key(name.as_str()) {
-                faults.push(format!("`{name}` is read but assigned nowhere"));
+                let hint = did_you_mean("", name, self.vars.keys().copied());
+                faults.push(format!("`{name}` is read but assigned nowhere{hint}"));
             }
         }
         for label in instruction.labels.iter().filter(|label| !self.labels.contains(label.as_str())) {
-            faults.push(format!("label .{label} is not defined"));
+            let hint = did_you_mean(".", label, self.labels.iter().copied());
+            faults.push(format!("label .{label} is not defined{hint}"));
         }
         for callee in instruction.funcs.iter().filter(|callee| !self.callees.contains_key(callee.as_str())) {
-            faults.push(format!("function @{callee} is not defined"));
+            let hint = did_you_mean("@", callee, self.callees.keys().copied());
+            faults.push(format!("function @{callee} is not defined{hint}"));
         }
         if let (Some(Op::Get), Some(dest)) = (op, &instruction.dest)
             && !self.shadows_set.contains(dest.as_str())
@@ -141,7 +145,8 @@ impl<'a> Scope<'a> {
 }
 
 fn unknown_type(ty: &Type) -> Option<String> {
-    matches!(ty.innermost(), Type::Custom(_)).then(|| format!("unknown type {ty}"))
+    let hint = || did_you_mean("", &ty.innermost().to_string(), ["int", "bool", "float", "char"]);
+    matches!(ty.innermost(), Type::Custom(_)).then(|| format!("unknown type {ty}{}", hint()))
 }
 
 fn literal_fits(literal: &Literal, ty: &Type) -> bool {

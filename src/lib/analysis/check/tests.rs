@@ -49,6 +49,12 @@ fn faults_in_an_instruction() {
         ("x: int = call @nothing;", "@nothing returns nothing to assign"),
         ("ret n;", "@main has no return type, so `ret` takes no value"),
         (".a: .b: x: int = phi n n .a;", "`phi` takes 2 labels, not 1"),
+        ("x: int = mull n n;", "unknown opcode `mull`; did you mean `mul`?"),
+        ("p: ptr<itn> = alloc n;", "unknown type ptr<itn>; did you mean `int`?"),
+        ("total: int = id n; print totl;", "`totl` is read but assigned nowhere; did you mean `total`?"),
+        (".loop: jmp .lopo;", "label .lopo is not defined; did you mean `.loop`?"),
+        ("call @nothign;", "function @nothign is not defined; did you mean `@nothing`?"),
+        ("call n;", "`call` takes 1 function, not 0; a function is written with `@`, as in `@n`"),
         ("x: int = phi;", "a phi needs a label above it"),
     ] {
         assert_finds(check, &with_main(body), &[fault], &[]);

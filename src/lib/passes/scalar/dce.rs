@@ -1,9 +1,32 @@
-//! Dead code elimination, in or out of SSA.
+//! Dead code elimination, in or out of SSA: delete what nothing observable depends on.
 //!
-//! Marking outward from what can be observed, along the value graph, finds more than deleting unread variables
-//! would: a value that is overwritten before any read, and a cycle of phis or copies that only feeds itself.
+//! ```bril
+//! @main(n: int) {
+//!   x: int = const 1;
+//!   x: int = const 2;
+//!   half: int = div n x;
+//!   risky: int = div x n;
+//!   print x;
+//! }
+//! ```
 //!
-//! A failure is observable too, so an unused `div` stays unless its divisor is known not to be zero.
+//! `dce` gives:
+//!
+//! ```bril
+//! @main(n: int) {
+//!   x: int = const 2;
+//!   risky: int = div x n;
+//!   print x;
+//! }
+//! ```
+//!
+//! It is *mark and sweep* (Cooper and Torczon, *Engineering a Compiler*, section 10.2): mark each instruction that
+//! can be observed, then each one whose result a marked one reads, and delete the rest. That is right because all
+//! that is left reads the same values as before. It finds more than deleting unread variables would: a value that is
+//! overwritten before any read, and a cycle of phis or copies that only feeds itself.
+//!
+//! A failure is observable, so an unused `div` stays unless its divisor is known not to be zero. Every branch is
+//! marked too, since a loop that computes nothing may still never end.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;

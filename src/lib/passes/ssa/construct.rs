@@ -1,13 +1,37 @@
-//! Building strict SSA.
+//! SSA construction: give each assignment a variable of its own, and where assignments meet, let a phi choose.
 //!
-//! The value graph already says which assignment each read sees, and where assignments merge. What is left is to
-//! write that down: a variable for each value, and a phi for each merge.
-//!
-//! ```text
-//!   x = const 1;  br c .a .b;          x = const 1;  br c .a .b;
-//! .a:  x = const 2;               =>  .a:  x.1 = const 2;
-//! .b:  print x;                       .b:  x.2 = phi x .entry x.1 .a;  print x.2;
+//! ```bril
+//! @main(c: bool) {
+//! .top:
+//!   x: int = const 1;
+//!   br c .then .join;
+//! .then:
+//!   x: int = const 2;
+//! .join:
+//!   print x;
+//! }
 //! ```
+//!
+//! `to-ssa` gives:
+//!
+//! ```bril
+//! @main(c: bool) {
+//! .top:
+//!   x: int = const 1;
+//!   br c .then .join;
+//! .then:
+//!   x.1: int = const 2;
+//! .join:
+//!   x.2: int = phi x .top x.1 .then;
+//!   print x.2;
+//! }
+//! ```
+//!
+//! The textbook does it in two steps, placing phis and then renaming (Cytron, Ferrante, Rosen, Wegman and Zadeck,
+//! *Efficiently Computing Static Single Assignment Form*, 1991). Here `analysis/phi_placement.rs` does the first, and
+//! `analysis/value_graph.rs` uses it to say which assignment or *merge* each read sees. What is left is to write that
+//! down: a variable for each value, and a phi for each merge. It is right because every read then names the very
+//! value that it would have found in the old variable.
 //!
 //! `set` and `get` are copies to and from a shadow variable. They are *folded*: their readers read the source
 //! instead, and the merges of the shadow become the phis that the two stood for.
@@ -15,7 +39,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use indexmap::IndexMap;
 
-use super::{Placement, placeholders, speculation};
+use super::speculation::{self, Originals};
+use super::{Placement, placeholders};
 use crate::analysis::{
     Cfg, Dominators, Groups, Invariants, Signatures, Source, SsaValue, ValueGraph, VarTypes, infer_types, verify,
 };
@@ -31,9 +56,9 @@ pub(crate) fn construct(
     // A variable that is read may be declared only in a block that nothing reaches.
     let declared = VarTypes::declared(function);
     function.remove_unreachable_blocks();
-    let saves = speculation::rewrite(function)?;
     let types = VarTypes::of(function, signatures).or(declared);
-    let stand_ins = rename(function, placement, saves, &types, |function| infer_types(function, signatures));
+    let originals = speculation::rewrite(function)?;
+    let stand_ins = rename(function, placement, &originals, &types, |function| infer_types(function, signatures));
     debug_assert_eq!(verify(function, Invariants::StrictSsa), Ok(()), "in @{}", function.name);
     Ok(stand_ins)
 }
@@ -43,13 +68,13 @@ pub(crate) fn repair(function: &mut Function) {
     // Inference has run already, so a new phi is left without a type only if its variable has none or `any`.
     let keep_dynamic =
         |function: &mut Function| function.phis_mut().for_each(|phi| _ = phi.ty.get_or_insert(Type::Any));
-    rename(function, Placement::Pruned, EntitySet::new(), &VarTypes::declared(function), keep_dynamic);
+    rename(function, Placement::Pruned, &Originals::new(), &VarTypes::declared(function), keep_dynamic);
 }
 
 fn rename(
     function: &mut Function,
     placement: Placement,
-    saves: EntitySet<Var>,
+    originals: &Originals,
     types: &VarTypes,
     complete_types: impl FnOnce(&mut Function),
 ) -> usize {
@@ -60,8 +85,14 @@ fn rename(
         Placement::Minimal => ValueGraph::unpruned(function, &cfg, &dominators),
     };
 
-    let mut renamer = Renamer { graph: &graph, cfg: &cfg, saves, names: SecondaryMap::new() };
-    let merges = renamer.merges_to_keep(function, placement);
+    // The graph now keeps speculative drafts apart, so they can go by the name and type of their originals again.
+    let original = |var: Var| originals[var].unwrap_or(var);
+    if !originals.is_empty() {
+        function.replace_vars(original);
+    }
+
+    let mut renamer = Renamer { graph: &graph, cfg: &cfg, names: SecondaryMap::new() };
+    let merges = renamer.merges_to_keep(function, placement, original);
     renamer.name_values(function, &merges);
     renamer.name_copies(function, &dominators);
     let mut stand_ins = StandIns::default();
@@ -78,30 +109,30 @@ fn rename(
 struct Renamer<'a> {
     graph: &'a ValueGraph,
     cfg: &'a Cfg,
-    /// The variables that hold a value during speculation. Copies to and from them are folded too.
-    saves: EntitySet<Var>,
     /// The variable that holds each value, or `None` if the value is undefined.
     names: SecondaryMap<SsaValue, Option<Var>>,
 }
 
-impl Renamer<'_> {
-    fn is_folded(&self, inst: &Inst) -> bool {
-        match inst.op {
-            Op::Set | Op::Get | Op::Undef => true,
-            Op::Id => inst.dest.iter().chain(&inst.args).any(|&var| self.saves.contains(var)),
-            _ => false,
-        }
-    }
+/// `speculate` and `commit` are by now the copies to and from drafts.
+fn is_folded(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Set | Op::Get | Op::Undef | Op::Speculate | Op::Commit)
+}
 
+impl Renamer<'_> {
     /// A merge that only a folded copy reads may have no reader left. A `get` keeps its merge, as a phi stays a phi.
-    fn merges_to_keep(&self, function: &Function, placement: Placement) -> Groups<Block, (SsaValue, Var)> {
+    fn merges_to_keep(
+        &self,
+        function: &Function,
+        placement: Placement,
+        original: impl Fn(Var) -> Var,
+    ) -> Groups<Block, (SsaValue, Var)> {
         let stays = |&value: &SsaValue| match self.graph.instruction(value, function) {
-            Some(inst) => inst.op == Op::Get || !self.is_folded(inst),
+            Some(inst) => inst.op == Op::Get || !is_folded(inst),
             None => placement == Placement::Minimal || matches!(self.graph.source(value), Source::Phi(..)),
         };
         let needed = self.graph.needed_by(self.graph.values().filter(stays));
         let merge = |value| match self.graph.source(value) {
-            Source::Merge(block, var) if needed.contains(value) => Some((block, (value, var))),
+            Source::Merge(block, var) if needed.contains(value) => Some((block, (value, original(var)))),
             _ => None,
         };
         self.graph.values().filter_map(merge).collect()
@@ -115,7 +146,7 @@ impl Renamer<'_> {
         for (block, data) in function.blocks.iter() {
             assignments.extend(&merges[block]);
             assignments.extend(data.phis.iter().enumerate().map(|(index, phi)| (graph.phi(block, index), phi.dest)));
-            let kept = data.insts().enumerate().filter(|(_, inst)| !self.is_folded(inst));
+            let kept = data.insts().enumerate().filter(|(_, inst)| !is_folded(inst));
             assignments.extend(kept.filter_map(|(index, inst)| Some((graph.inst(block, index), inst.dest?))));
         }
         let mut taken = EntitySet::with_capacity(function.vars.len());
@@ -131,7 +162,7 @@ impl Renamer<'_> {
     fn name_copies(&mut self, function: &Function, dominators: &Dominators) {
         for &block in dominators.preorder() {
             for (index, inst) in function.blocks[block].body.iter().enumerate() {
-                if self.is_folded(inst) {
+                if is_folded(inst) {
                     let value = self.graph.inst(block, index);
                     self.names[value] = self.graph.inputs(value).first().and_then(|&source| self.names[source]);
                 }
@@ -174,7 +205,7 @@ impl Renamer<'_> {
         let mut values = (0..).map(|index| self.graph.inst(block, index));
         let mut rewrite = |inst: &mut Inst| {
             let value = values.next().expect("the range has no end");
-            if self.is_folded(inst) {
+            if is_folded(inst) {
                 return false;
             }
             inst.dest = self.names[value];

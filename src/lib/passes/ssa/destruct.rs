@@ -1,9 +1,39 @@
-//! Leaving strict SSA.
+//! SSA destruction: each phi becomes a copy on each edge into its block, unless coalescing has made that needless.
 //!
-//! After coalescing, a phi that still has an input other than its own variable becomes a copy on that edge. Two
-//! classic mistakes lie in wait (Briggs, Cooper, Harvey and Simpson, 1998). The phis of a block happen at once, so
-//! their copies must be ordered, or a *swap* goes wrong. And a copy must run only on its own edge, or it overwrites
-//! a value that another successor reads: the *lost copy*.
+//! ```bril
+//! @main(a: int, b: int, c: bool) {
+//! .top:
+//!   br c .left .right;
+//! .left:
+//!   jmp .join;
+//! .right:
+//! .join:
+//!   x: int = phi a .left b .right;
+//!   print a b x;
+//! }
+//! ```
+//!
+//! `from-ssa` gives:
+//!
+//! ```bril
+//! @main(a: int, b: int, c: bool) {
+//! .top:
+//!   br c .left .right;
+//! .left:
+//!   x: int = id a;
+//!   jmp .join;
+//! .right:
+//!   x: int = id b;
+//! .join:
+//!   print a b x;
+//! }
+//! ```
+//!
+//! That is what a phi means, so it is right as long as two classic mistakes are avoided (Briggs, Cooper, Harvey and
+//! Simpson, *Practical Improvements to the Construction and Destruction of Static Single Assignment Form*, 1998).
+//! - The *swap*. The phis of a block happen at once, so their copies must be put in an order that has the same effect.
+//! - The *lost copy*. A copy must run only on its own edge, or it overwrites a value that another successor reads. An
+//!   edge from a branch to a join, called *critical*, has no place for one, so it gets a new block.
 //!
 //! An `undef` input needs no copy, since any value will do. Reading an unassigned variable is an error even for a
 //! copy, though, so the few variables where that could happen get a value at the entry.
@@ -23,11 +53,11 @@ pub(crate) fn destruct(function: &mut Function) {
     let in_phis = vars_in_phis(function);
     remove_unread_phis(function);
     let families = Families::of(function, &in_phis);
-    let types = VarTypes::declared(function);
     let cfg = Cfg::of(function);
     let mut undefined = EntitySet::new();
     undefined.extend(function.insts().filter(|inst| inst.op == Op::Undef).filter_map(|inst| inst.dest));
-    coalesce(function, &cfg, &types, &families, &undefined);
+    coalesce(function, &cfg, &families, &undefined);
+    let types = VarTypes::declared(function);
     let temporaries = replace_phis_with_copies(function, &cfg, &types, &undefined);
     if !undefined.is_empty() {
         function.blocks.values_mut().for_each(|block| block.body.retain(|inst| inst.op != Op::Undef));

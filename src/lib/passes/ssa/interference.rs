@@ -37,7 +37,8 @@ impl Interference {
         let mut pending = Vec::new();
         for web in webs {
             let points = web.iter().map(|&var| assignments[var]);
-            nearest.place(points.clone(), dominators.common_dominator(points.map(|point| point.block)));
+            let scope = dominators.common_dominator(points.clone().map(|point| point.block));
+            nearest.place_for(web.iter().flat_map(|&var| reads[var].iter().copied()), points, scope);
             let budget = found.conflicts.len() + CONFLICTS_PER_WEB + CONFLICTS_PER_MEMBER * web.len();
             for &var in web {
                 if found.conflicts.len() > budget {

@@ -1,46 +1,84 @@
 //! Rewrites speculation into ordinary code, which SSA can describe.
 //!
-//! `speculate` becomes a copy of each variable that may be assigned before the matching `commit`. A `guard` becomes a
-//! branch whose failing side copies them back. That needs to know which `speculate` a guard belongs to, so the depth
-//! of nesting at each point must be the same on every path. The `speculate`s that can lead to one point form one
-//! *region*, and share their copies.
+//! A failed `guard` must leave every variable as it was at the `speculate`. The simplest way is not to touch them:
+//! speculative code works on *drafts* of the variables that it assigns. `speculate` copies each variable to its draft,
+//! `commit` copies the drafts back, and a guard is just a branch, whose failing side carries on with the originals.
+//!
+//! ```bril
+//! @main(c: bool) {
+//!   x: int = const 1;
+//!   speculate;
+//!   x: int = add x x;
+//!   guard c .failed;
+//! .passed:
+//!   commit;
+//!   print x;
+//!   ret;
+//! .failed:
+//!   print x;
+//! }
+//! ```
+//!
+//! SSA construction folds the copies away, so `to-ssa` gives:
+//!
+//! ```bril
+//! @main(c: bool) {
+//!   x: int = const 1;
+//!   x.1: int = add x x;
+//!   br c .passed .failed;
+//! .passed:
+//!   print x.1;
+//!   ret;
+//! .failed:
+//!   print x;
+//! }
+//! ```
+//!
+//! Each instruction must know whose drafts to use, so the depth of nesting at each point must be the same on every
+//! path. The `speculate`s that can lead to one point form one *region*, and share their drafts. Shadow variables and
+//! the heap have none, since Bril's reference says that a failed guard leaves them changed.
 //!
 //! What is an error under speculation, such as a `call`, becomes a division by zero.
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::UnionFind;
-use crate::ir::{Block, Constant, ENTRY, ERROR_PREFIX, Function, Inst, Op, Var};
+use crate::ir::{Block, Constant, ENTRY, ERROR_PREFIX, Function, Immediate, Inst, Op, Var};
 use crate::syntax::{Error, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Region(u32);
 entity_impl!(Region);
 
-/// Returns the variables that hold the copies. Copies to and from them may read an undefined variable, so the
-/// caller must fold them away. Every block must be reachable.
-pub(super) fn rewrite(function: &mut Function) -> Result<EntitySet<Var>, Error> {
-    let mut saves = EntitySet::new();
-    if !function.speculates() {
-        return Ok(saves);
-    }
-    let mut regions = Regions::find(function)?;
-    let copies = regions.copies(function);
-    saves.extend(copies.values().flat_map(IndexMap::values).copied());
-    let copy = |to: Var, from: Var| Inst { dest: Some(to), ..Inst::effect(Op::Id, &[from]) };
+/// For each draft, the variable of the program that it is a draft of.
+pub(super) type Originals = SecondaryMap<Var, Option<Var>>;
 
-    let mut aborts = Vec::new();
+/// Every block must be reachable. The result is fit only for SSA construction, which must fold the copies away: one
+/// may read an undefined variable. To tell them from the program's own, they keep the opcode `speculate` or `commit`.
+pub(super) fn rewrite(function: &mut Function) -> Result<Originals, Error> {
+    if !function.speculates() {
+        return Ok(Originals::new());
+    }
+    let mut drafts = Drafts::of(Regions::find(function)?, function);
+    let mut stray_guards = Vec::new();
     for block in function.blocks.keys() {
+        // After a failed guard a phi reads the restored variables, so its inputs too go by where the phi is.
+        let region = drafts.regions.at(block, 0);
+        for phi in &mut function.blocks[block].phis {
+            let inputs = phi.inputs.iter_mut().map(|(_, var)| var);
+            inputs.chain([&mut phi.dest]).for_each(|var| *var = drafts.name(*var, region));
+        }
         let mut body = Vec::new();
-        for (index, inst) in std::mem::take(&mut function.blocks[block].body).into_iter().enumerate() {
-            match (inst.op, regions.at(block, index)) {
+        for (index, mut inst) in std::mem::take(&mut function.blocks[block].body).into_iter().enumerate() {
+            let region = drafts.regions.at(block, index);
+            drafts.rename(&mut inst, region);
+            match (inst.op, region) {
                 (Op::Speculate, _) => {
-                    let inner = regions.at(block, index + 1).expect("`speculate` opens a region");
-                    body.extend(copies[inner].iter().map(|(&var, &save)| copy(save, var)));
+                    let inner = drafts.regions.at(block, index + 1).expect("`speculate` opens a region");
+                    body.extend(drafts.copies(Op::Speculate, inner));
                 }
-                (Op::Commit, Some(_)) => {}
+                (Op::Commit, Some(region)) => body.extend(drafts.copies(Op::Commit, region)),
                 (Op::Commit, None) => body.extend(failure(function, "commit_outside_speculation")),
                 (Op::Call, Some(_)) => {
                     body.extend(failure(function, "call_while_speculating").into_iter().chain([inst]))
@@ -48,23 +86,25 @@ pub(super) fn rewrite(function: &mut Function) -> Result<EntitySet<Var>, Error> 
                 _ => body.push(inst),
             }
         }
-        match (function.blocks[block].exit.op, regions.at_exit(block)) {
+        let region = drafts.regions.at_exit(block);
+        let data = &mut function.blocks[block];
+        drafts.rename(&mut data.exit, region);
+        match (data.exit.op, region) {
             (Op::Ret | Op::End, Some(_)) => body.extend(failure(function, "return_while_speculating")),
-            (Op::Guard, region) => {
-                let restores = |region: Region| copies[region].iter().map(|(&var, &save)| copy(var, save)).collect();
-                let code =
-                    region.map_or_else(|| failure(function, "failed_guard_outside_speculation").to_vec(), restores);
-                let data = &mut function.blocks[block];
-                aborts.push(((block, data.targets[0]), code));
+            (Op::Guard, _) => {
                 data.exit.op = Op::Br;
                 data.targets.swap(0, 1);
+                if region.is_none() {
+                    let edge = (block, data.targets[1]);
+                    stray_guards.push((edge, failure(function, "failed_guard_outside_speculation").to_vec()));
+                }
             }
             _ => {}
         }
         function.blocks[block].body = body;
     }
-    function.split_edges(aborts);
-    Ok(saves)
+    function.split_edges(stray_guards);
+    Ok(drafts.originals)
 }
 
 fn failure(function: &mut Function, message: &str) -> [Inst; 2] {
@@ -114,8 +154,8 @@ impl Regions {
         Ok(regions)
     }
 
-    fn parent(&self, region: Option<Region>) -> Option<Region> {
-        self.parents[region?]
+    fn parent(&mut self, region: Option<Region>) -> Option<Region> {
+        self.parents[region?].map(|parent| self.same.root(parent))
     }
 
     /// Makes two nests of regions one, and says whether they are equally deep.
@@ -138,22 +178,65 @@ impl Regions {
     fn at_exit(&mut self, block: Block) -> Option<Region> {
         self.at(block, self.innermost[&block].len() - 1)
     }
+}
 
-    /// For each region, the variables that it or a region inside it assigns, each with a new one to save it in.
-    fn copies(&mut self, function: &mut Function) -> SecondaryMap<Region, IndexMap<Var, Var>> {
-        let mut assigned = Vec::new();
+struct Drafts {
+    regions: Regions,
+    /// The variables that each region assigns, itself or in a region inside it. It has a draft of each.
+    assigned: SecondaryMap<Region, Vec<Var>>,
+    has_draft: EntitySet<Var>,
+    /// What stands for a variable in a region: its draft there, or else the one found further out.
+    names: FxHashMap<(Region, Var), Var>,
+    originals: Originals,
+}
+
+impl Drafts {
+    fn of(mut regions: Regions, function: &mut Function) -> Self {
+        let mut assignments = Vec::new();
         for (block, data) in function.blocks.iter() {
             let phis = data.phis.iter().map(|phi| (0, phi.dest));
             let insts = data.insts().enumerate().filter_map(|(index, inst)| Some((index, inst.dest?)));
-            assigned.extend(phis.chain(insts).map(|(index, var)| (self.at(block, index), var)));
+            assignments.extend(phis.chain(insts).map(|(index, var)| (regions.at(block, index), var)));
         }
-        let mut copies = SecondaryMap::<Region, IndexMap<Var, Var>>::new();
-        for (mut region, var) in assigned {
-            while let Some(root) = region.map(|it| self.same.root(it)).filter(|&it| !copies[it].contains_key(&var)) {
-                copies[root].insert(var, function.new_version(var));
-                region = self.parents[root];
+        let (assigned, has_draft, names, originals) = Default::default();
+        let mut drafts = Self { regions, assigned, has_draft, names, originals };
+        for (mut around, var) in assignments {
+            while let Some(region) = around.filter(|&region| !drafts.names.contains_key(&(region, var))) {
+                let draft = function.new_version(var);
+                drafts.names.insert((region, var), draft);
+                drafts.assigned[region].push(var);
+                drafts.has_draft.insert(var);
+                drafts.originals[draft] = Some(var);
+                around = drafts.regions.parent(Some(region));
             }
         }
-        copies
+        drafts
+    }
+
+    fn name(&mut self, var: Var, region: Option<Region>) -> Var {
+        let Some(innermost) = region.filter(|_| self.has_draft.contains(var)) else { return var };
+        let mut around = std::iter::successors(region, |&region| self.regions.parent(Some(region)));
+        let name = around.find_map(|region| self.names.get(&(region, var)).copied()).unwrap_or(var);
+        *self.names.entry((innermost, var)).or_insert(name)
+    }
+
+    fn rename(&mut self, inst: &mut Inst, region: Option<Region>) {
+        if let (Op::Get, Some(var)) = (inst.op, inst.dest) {
+            // It goes on reading the shadow of the original.
+            inst.immediate = Immediate::Shadow(var);
+        }
+        inst.args.iter_mut().chain(&mut inst.dest).for_each(|var| *var = self.name(*var, region));
+    }
+
+    /// The copies into a region's drafts for a `speculate`, or out of them for a `commit`.
+    fn copies(&mut self, op: Op, region: Region) -> Vec<Inst> {
+        let parent = self.regions.parent(Some(region));
+        let assigned = self.assigned[region].clone();
+        let copy = |var: Var| {
+            let (inner, outer) = (self.name(var, Some(region)), self.name(var, parent));
+            let (to, from) = if op == Op::Speculate { (inner, outer) } else { (outer, inner) };
+            Inst { dest: Some(to), ..Inst::effect(op, &[from]) }
+        };
+        assigned.into_iter().map(copy).collect()
     }
 }

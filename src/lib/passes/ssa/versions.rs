@@ -31,10 +31,13 @@ pub(super) struct Families {
 }
 
 impl Families {
-    /// People number their own variables too. So `x.1` counts as a version only if it has none of its own, it is
-    /// not a parameter, and either there is an `x` or a phi is involved.
+    /// People number their own variables too, so a name such as `x.1` is not proof enough. It counts as a version
+    /// of `x` only if all of these hold. A wrong guess changes a name, and never what the program does.
+    /// - It is not a parameter.
+    /// - There is no `x.1.1` or the like, which would show that `x.1` was there before SSA.
+    /// - There is a plain `x`, or some numbered `x` is read or assigned by a phi.
     pub fn of(function: &Function, in_phi: &EntitySet<Var>) -> Self {
-        // Each variable is filed under its name without the number, if it has one.
+        // File `x` and `x.1` under `x`, and `x.1.1` under `x.1`.
         let mut known = IndexMap::<&str, Known, FxBuildHasher>::default();
         let mut filed = Vec::new();
         for (var, _) in function.assignments() {
@@ -44,7 +47,7 @@ impl Families {
             let family = entry.or_default();
             family.is_evident |= stem.is_none() || in_phi.contains(var);
         }
-        // A numbered name with versions of its own is the name of their family.
+        // If anything was filed under `x.1`, move `x.1` itself there.
         for (var, index, has_number) in filed.iter_mut().filter(|(.., has_number)| *has_number) {
             if let Some((own_index, _, own)) = known.get_full_mut(function.vars[*var].as_str()) {
                 (*index, *has_number, own.is_evident) = (own_index, false, true);

@@ -3,3 +3,4 @@
 mod entering;
 mod leaving;
 mod properties;
+mod untidy;

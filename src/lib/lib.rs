@@ -25,6 +25,8 @@ pub mod analysis;
 
 pub mod passes;
 
+pub mod toolkit;
+
 pub mod report;
 
 pub mod exec;

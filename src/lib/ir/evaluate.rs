@@ -30,6 +30,12 @@ impl Constant {
         })
     }
 
+    /// The annotation that a computed constant needs: `wanted`, unless that would change its meaning. `brili` takes
+    /// a number for a float under `float`, and otherwise for an integer, even under `any`.
+    pub fn annotation(self, wanted: Option<Type>) -> Option<Type> {
+        if matches!(self, Self::Float(_)) || wanted == Some(Type::Float) { Some(self.ty()) } else { wanted }
+    }
+
     /// The value that stands in for an undefined variable of this type, if it has constants.
     pub fn zero(ty: &Type) -> Option<Self> {
         match ty {

@@ -64,13 +64,8 @@ impl Inst {
     }
 
     /// Assigns a constant to the same destination.
-    ///
-    /// The annotation decides what a written number means: `brili` takes it for a float if that says `float`, and
-    /// otherwise for an integer, even under `any`. So one that would mislead is corrected.
     pub fn become_constant(&mut self, value: Constant) {
-        if matches!(value, Constant::Float(_)) || self.ty == Some(Type::Float) {
-            self.ty = Some(value.ty());
-        }
+        self.ty = value.annotation(self.ty.take());
         self.become_op(Op::Const, &[]);
         self.immediate = Immediate::Constant(value);
     }

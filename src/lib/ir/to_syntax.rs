@@ -96,7 +96,13 @@ impl Function {
         };
         match &inst.immediate {
             Immediate::None | Immediate::Shadow(_) => {}
-            Immediate::Constant(value) => written.value = Some(value.to_literal()),
+            Immediate::Constant(value) => {
+                written.value = Some(value.to_literal());
+                // The program's own constants pass through as they came.
+                if inst.origin.index().is_none() {
+                    written.ty = value.annotation(written.ty.take());
+                }
+            }
             Immediate::Callee(callee) => written.funcs.push(callee_name(*callee)),
             Immediate::Foreign(foreign) => {
                 (written.op, written.funcs) = (foreign.opcode.clone(), foreign.funcs.clone());

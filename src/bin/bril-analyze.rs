@@ -14,7 +14,7 @@ use brilkit::{Error, Program};
 #[command(
     name = "bril-analyze",
     version,
-    after_help = "Examples:\n  bril-analyze live program.bril\n  bril-analyze cfg --dot program.bril | dot -Tsvg > cfg.svg"
+    after_help = "Examples:\n  bril-analyze live program.bril\n  bril-analyze cfg --svg program.bril > cfg.svg"
 )]
 struct Options {
     /// The analysis
@@ -22,13 +22,16 @@ struct Options {
     #[command(flatten)]
     input: ProgramInput,
     /// Write JSON rather than text
-    #[arg(long, conflicts_with_all = ["dot", "counts"])]
+    #[arg(long, conflicts_with_all = ["picture", "counts"])]
     json: bool,
     /// Draw `cfg` or `dom` in Graphviz's DOT language
-    #[arg(long)]
+    #[arg(long, group = "picture")]
     dot: bool,
+    /// Draw `cfg` or `dom` as SVG, with no need of Graphviz
+    #[arg(long, group = "picture")]
+    svg: bool,
     /// Shade the hot blocks, going by a file from `interp --block-counts`
-    #[arg(long, value_name = "FILE", requires = "dot")]
+    #[arg(long, value_name = "FILE", requires = "picture")]
     counts: Option<PathBuf>,
 }
 
@@ -58,9 +61,10 @@ enum Analysis {
 
 fn main() -> ExitCode {
     cli::main(|options: Options| match options.what {
-        Analysis::Cfg if options.dot => draw(&options, Picture::ControlFlow),
-        Analysis::Dom if options.dot => draw(&options, Picture::DominatorTree),
+        Analysis::Cfg if options.dot || options.svg => draw(&options, Picture::ControlFlow),
+        Analysis::Dom if options.dot || options.svg => draw(&options, Picture::DominatorTree),
         _ if options.dot => Err(Failure::new("--dot can draw only `cfg` and `dom`")),
+        _ if options.svg => Err(Failure::new("--svg can draw only `cfg` and `dom`")),
         Analysis::Cfg => print(&options, report::cfg),
         Analysis::Dom => print(&options, report::dominators),
         Analysis::Frontier => print(&options, report::frontiers),
@@ -93,7 +97,8 @@ fn print<Report: Display + serde::Serialize>(
 fn draw(options: &Options, picture: Picture) -> Result<ExitCode, Failure> {
     let counts = options.counts.as_deref().map(read_counts).transpose()?;
     let (source, program) = options.input.read()?;
-    cli::write_text(report::draw(&program, picture, counts.as_ref()).map_err(|error| source.failure(&error))?)
+    let draw = if options.svg { report::draw_svg } else { report::draw };
+    cli::write_text(draw(&program, picture, counts.as_ref()).map_err(|error| source.failure(&error))?)
 }
 
 fn read_counts(path: &Path) -> Result<Counts, Failure> {

@@ -27,9 +27,9 @@ pub mod passes;
 
 pub mod toolkit;
 
-pub mod report;
-
 pub mod exec;
+
+pub mod report;
 
 pub mod llvm;
 

@@ -17,6 +17,7 @@ mod random;
 mod reduce;
 mod report;
 mod run;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod tiers;
@@ -30,4 +31,5 @@ pub use oracle::{Fault, FaultKind, Rejection, Target, Trial};
 pub use random::Random;
 pub use reduce::{Reduction, reduce_failure, reduce_while_passing};
 pub use report::Finding;
+pub use steps::{Steps, page_of_failure};
 pub use tiers::{TIERS, Tier};

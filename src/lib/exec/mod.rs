@@ -33,6 +33,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use arguments::entry_point;
 pub use error::{ErrorKind, RunError};
 #[doc(hidden)]
 pub use {
@@ -141,7 +142,7 @@ fn run_on_best_engine(
         }
         None | Some(Err(_)) => return reference::run(world, args, None),
     };
-    let (main, args) = arguments::entry_point(program, args)?;
+    let (main, args) = entry_point(program, args)?;
     let args: Vec<u64> = args.into_iter().map(Constant::to_bits).collect();
     #[cfg(feature = "jit")]
     if options.engine != Some(Engine::Bytecode) && jit::is_available() {

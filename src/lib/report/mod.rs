@@ -22,6 +22,10 @@ mod control;
 mod dataflow;
 mod dot;
 mod facts;
+mod graph;
+#[doc(hidden)]
+pub mod page;
+mod svg;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -33,9 +37,13 @@ pub use control::{Dominance, Edges, Loop, cfg, dominators, frontiers, loops};
 pub use dataflow::{
     BlockConstants, InOut, Reaching, available_expressions, block_constants, liveness, reaching_definitions,
 };
-#[doc(hidden)]
-pub use dot::{Counts, Picture, draw};
 pub use facts::{ConstantDefinition, Constants, constants, divisibility};
+#[doc(hidden)]
+pub use {
+    dot::draw,
+    graph::{Counts, Picture},
+    svg::draw_svg,
+};
 
 use crate::analysis::{Signatures, signatures};
 use crate::ir::{Block, Function, Module, Var};

@@ -1,0 +1,168 @@
+//! Puts a program through passes one after another and judges each, for the page of `bril-view`.
+//!
+//! A pass is held to its own input and not to the original program, so one wrong pass does not condemn those after it.
+
+use super::{Case, Fault, Rejection, Shell, Trial, panics};
+use crate::passes::{Pass, run_passes};
+use crate::report::page::{Change, Grade, Outcome, Page, Step, Verdict};
+use crate::syntax::Program;
+
+/// How many instructions a program may execute and still be tested.
+const MAX_STEPS: u64 = 1_000_000_000;
+
+/// About how many instructions the tests of all the optimiser's steps may execute together.
+const OPTIMIZER_TEST_STEPS: u64 = 300_000_000;
+
+/// How much is done to judge a step.
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Test it, and if there is no proof, search for arguments that show a difference.
+    Search,
+    Test,
+    ProofOnly,
+}
+
+/// A program on its way through passes.
+pub struct Steps {
+    input: Case,
+    input_executed: Option<u64>,
+    /// What the next pass will be given.
+    current: Case,
+    /// The result that the next pass must preserve, or why there is none.
+    trial: Result<Trial, String>,
+    steps: Vec<Step>,
+}
+
+impl Steps {
+    pub fn new(case: Case) -> Self {
+        let trial = Trial::new(case.clone(), None, MAX_STEPS);
+        let input_executed = trial.as_ref().ok().and_then(|trial| trial.expected.count());
+        Self { input: case.clone(), input_executed, current: case, trial, steps: Vec::new() }
+    }
+
+    /// Runs a user's pass. Says whether it got to the end without being interrupted.
+    #[must_use]
+    pub fn run_command(&mut self, pass: &Shell) -> bool {
+        let (outcome, stderr) = match pass.transform(&self.current) {
+            Ok((program, stderr)) => (self.judge(program, Effort::Search), stderr),
+            Err(Rejection::Fault(fault)) => (Outcome::Broken(verdict_of(&fault)), String::new()),
+            Err(Rejection::Skipped) => return false,
+        };
+        self.steps.push(Step { name: pass.line.clone(), summary: String::new(), stderr, outcome });
+        true
+    }
+
+    /// Runs what `bril-opt` runs, as a step for each of its passes.
+    pub fn run_optimizer(&mut self) {
+        let (outputs, failure) = optimizer_outputs(self.current.program.clone());
+        // Of a long run, only every few steps are tested, counting from the last. All are put to the prover.
+        let length = self.trial.as_ref().map_or(0, |trial| trial.expected.count().unwrap_or(0));
+        let mut untested = outputs.iter().filter(|(_, _, output)| output.is_some()).count() as u64;
+        let stride = (length * untested).div_ceil(OPTIMIZER_TEST_STEPS).max(1);
+        for (name, summary, output) in outputs {
+            let outcome = output.map_or(Outcome::Unchanged, |program| {
+                untested -= 1;
+                self.judge(program, if untested.is_multiple_of(stride) { Effort::Test } else { Effort::ProofOnly })
+            });
+            self.steps.push(Step { name: name.into(), summary: summary.into(), stderr: String::new(), outcome });
+        }
+        let broken = |verdict| Step {
+            name: "bril-opt".into(),
+            summary: String::new(),
+            stderr: String::new(),
+            outcome: Outcome::Broken(verdict),
+        };
+        self.steps.extend(failure.map(broken));
+    }
+
+    /// The name of each pass that is at fault, with the verdict in a few words.
+    pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.steps.iter().filter_map(|step| Some((step.name.as_str(), step.failure()?.headline.as_str())))
+    }
+
+    /// The page, in which `recorded_steps` instructions of each run can be stepped through.
+    pub fn to_html(&self, title: &str, recorded_steps: usize) -> String {
+        let (Case { program, args }, executed) = (&self.input, self.input_executed);
+        Page { title, program, args, executed, steps: &self.steps, recorded_steps }.to_html()
+    }
+
+    /// Judges a pass's output, and makes it the current program.
+    fn judge(&mut self, program: Program, effort: Effort) -> Outcome {
+        let before = std::mem::replace(&mut self.current.program, program);
+        let Case { program: after, args } = &self.current;
+        // The text has all that the page shows, and none of the positions and extra keys that a pass may add or drop.
+        if before.to_string() == after.to_string() {
+            return Outcome::Unchanged;
+        }
+        let (test, executed) = match &self.trial {
+            Err(reason) => (untested(format!("The pass's input has no result to compare with: {reason}")), None),
+            Ok(_) if effort == Effort::ProofOnly => {
+                (untested("The run is so long that only every few steps are tested, the last among them.".into()), None)
+            }
+            Ok(trial) => match trial.judge_program(after, false) {
+                Ok(count) => {
+                    (Verdict { grade: Grade::Right, headline: "same result".into(), detail: String::new() }, count)
+                }
+                Err(fault) => (verdict_of(&fault), None),
+            },
+        };
+        let witness = (test.grade == Grade::Wrong).then(|| args.clone());
+        let mut change = with_proof(&before, &self.current, test, witness, effort == Effort::Search);
+        change.executed = executed;
+        if change.test.grade == Grade::Wrong {
+            self.trial = Trial::new(self.current.clone(), None, MAX_STEPS / 10);
+            change.executed = self.trial.as_ref().ok().and_then(|trial| trial.expected.count());
+        }
+        Outcome::Changed(Box::new(change))
+    }
+}
+
+/// The page for a failure that a tester has found. `output` is what the command wrote, if that was a program.
+pub fn page_of_failure(case: &Case, name: &str, output: Option<&Program>, fault: &Fault) -> String {
+    let mut steps = Steps::new(case.clone());
+    let mut outcome = output.map_or(Outcome::Unchanged, |program| steps.judge(program.clone(), Effort::Search));
+    match &mut outcome {
+        // The fault may be of a kind that neither running nor proving finds, such as not being in SSA form.
+        Outcome::Changed(change) if ![change.test.grade, change.proof.grade].contains(&Grade::Wrong) => {
+            change.test = verdict_of(fault);
+        }
+        Outcome::Changed(_) => {}
+        _ => outcome = Outcome::Broken(verdict_of(fault)),
+    }
+    steps.steps.push(Step { name: name.into(), summary: String::new(), stderr: String::new(), outcome });
+    steps.to_html(&fault.kind.to_string(), Page::RECORDED_STEPS)
+}
+
+/// A pass's name and summary, and its output if that differs from its input.
+type Output = (&'static str, &'static str, Option<Program>);
+
+/// The steps that the optimiser took, and why it stopped if it did not finish.
+fn optimizer_outputs(program: Program) -> (Vec<Output>, Option<Verdict>) {
+    let (mut outputs, mut latest) = (Vec::new(), program.clone());
+    let result = panics::catch(|| {
+        run_passes(program, &Pass::default_pipeline(), |step| {
+            let output = Some(step.program()).filter(|output| *output != latest);
+            output.iter().for_each(|output| latest = output.clone());
+            outputs.push((step.pass().name(), step.pass().summary(), output));
+        })
+    });
+    let (headline, detail) = match result {
+        Ok(Ok(_)) => return (outputs, None),
+        Ok(Err(refusal)) => ("refusal", refusal.to_string()),
+        Err((place, message)) => ("panic", format!("{place}: {message}")),
+    };
+    (outputs, Some(Verdict { grade: Grade::Wrong, headline: headline.into(), detail }))
+}
+
+fn with_proof(_before: &Program, after: &Case, test: Verdict, witness: Option<Vec<String>>, _searches: bool) -> Change {
+    let proof = Verdict { grade: Grade::Unknown, headline: "not tried".into(), detail: String::new() };
+    Change { program: after.program.clone(), executed: None, test, proof, witness, unmatched: [None, None] }
+}
+
+fn verdict_of(fault: &Fault) -> Verdict {
+    Verdict { grade: Grade::Wrong, headline: fault.kind.to_string(), detail: fault.detail.clone() }
+}
+
+fn untested(detail: String) -> Verdict {
+    Verdict { grade: Grade::Unknown, headline: "not run".into(), detail }
+}

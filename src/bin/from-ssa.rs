@@ -14,5 +14,5 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    cli::main(|options: Options| cli::filter(&options.input, passes::from_ssa))
+    cli::main(|options: Options| cli::run_filter(&options.input, passes::Filter::FromSsa))
 }

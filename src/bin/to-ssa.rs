@@ -45,6 +45,6 @@ fn main() -> ExitCode {
             Placement::Pruned => passes::Placement::Pruned,
             Placement::Minimal => passes::Placement::Minimal,
         };
-        cli::filter(&options.input, |program| passes::to_ssa(program, form, placement))
+        cli::run_filter(&options.input, passes::Filter::ToSsa(form, placement))
     })
 }

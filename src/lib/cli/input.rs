@@ -25,11 +25,16 @@ pub struct ProgramInput {
 impl ProgramInput {
     /// Reads and parses the program. One in the text format comes with its positions.
     pub fn read(&self) -> Result<(Source, Program), Failure> {
-        let mut source = Source::read(self.path.as_deref())?;
-        if self.text {
-            source.format = Format::Text;
-        }
-        let program = source.parse()?;
+        self.read_with(|text| self.format().parse(text))
+    }
+
+    pub(super) fn format(&self) -> Format {
+        if self.text || self.path.as_deref().is_some_and(is_named_as_text) { Format::Text } else { Format::Json }
+    }
+
+    pub(super) fn read_with<T>(&self, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<(Source, T), Failure> {
+        let mut source = Source { format: self.format(), ..Source::read(self.path.as_deref())? };
+        let program = source.parse_with(parse)?;
         if source.format == Format::Json {
             // No later error can point into the JSON, and it may be large.
             source.text = String::new();
@@ -45,6 +50,15 @@ pub enum Format {
     Json,
     /// The form that people write.
     Text,
+}
+
+impl Format {
+    fn parse(self, text: &str) -> Result<Program, Error> {
+        match self {
+            Self::Json => Program::from_json(text),
+            Self::Text => Program::from_text_with_positions(text),
+        }
+    }
 }
 
 /// The text of an input, and its name for messages.
@@ -87,6 +101,10 @@ impl Source {
 
     /// Parses the text as a program. One in the text format comes with its positions.
     pub fn parse(&self) -> Result<Program, Failure> {
+        self.parse_with(|text| self.format.parse(text))
+    }
+
+    fn parse_with<T>(&self, parse: impl FnOnce(&str) -> Result<T, Error>) -> Result<T, Failure> {
         let start = self.text.trim_start();
         let advice = match self.format {
             Format::Json if start.is_empty() => "is empty, but a Bril program in JSON was expected",
@@ -96,8 +114,7 @@ impl Source {
             Format::Text if start.starts_with('{') => {
                 "is JSON, but Bril's text format was expected; bril2txt turns JSON into text"
             }
-            Format::Json => return Program::from_json(&self.text).map_err(|error| self.failure(&error)),
-            Format::Text => return Program::from_text_with_positions(&self.text).map_err(|error| self.failure(&error)),
+            _ => return parse(&self.text).map_err(|error| self.failure(&error)),
         };
         Err(Failure::new(format_args!("{} {advice}", self.name)))
     }

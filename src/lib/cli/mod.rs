@@ -21,6 +21,8 @@ pub use output::{note, write_stdout};
 pub use output_file::OutputFile;
 
 use crate::analysis::Findings;
+use crate::ir::Module;
+use crate::passes::Filter;
 use crate::syntax::{Error, Program};
 
 /// The exit status of a checker or tester that found fault.
@@ -74,6 +76,18 @@ pub fn filter(
         program.clear_positions();
     }
     write_json(program)
+}
+
+/// Like [`filter`], but JSON goes straight into the IR and out of it, which halves the memory.
+pub fn run_filter(input: &ProgramInput, pass: Filter) -> Result<ExitCode, Failure> {
+    if input.format() == Format::Text {
+        return filter(input, |program| pass.run(program));
+    }
+    let (source, mut module) = input.read_with(Module::from_json)?;
+    pass.run_on(&mut module).map_err(|error| source.failure(&error))?;
+    let written = write_stdout(|out| module.write_json(out));
+    forget_at_exit(module);
+    written
 }
 
 /// Writes a tool's result as JSON to standard output.

@@ -14,6 +14,7 @@ mod from_syntax;
 mod function;
 mod identities;
 mod instruction;
+mod json;
 mod names;
 mod op;
 mod to_syntax;

@@ -15,38 +15,48 @@ impl Module {
 
 impl Function {
     fn into_syntax(mut self, functions: &PrimaryMap<FuncId, Name>) -> syntax::Function {
-        self.make_var_names_unique();
-        let named = self.blocks_needing_labels();
-        self.make_labels_unique(|block| named.contains(block));
+        self.settle_names();
         let size = self.blocks.values().map(|block| block.phis.len() + block.body.len() + 2).sum();
         let mut instrs = Vec::with_capacity(size);
         for block in self.blocks.keys() {
-            self.write_block(block, &|callee| functions[callee].clone(), &mut instrs);
+            self.write_block(block, &|callee| functions[callee].clone(), &mut |code| instrs.push(code));
             // Freeing as we go lets the output reuse the memory.
             self.blocks[block].body = Vec::new();
         }
-        let parameter = |param: super::Param| Parameter {
+        syntax::Function { instrs, ..self.header() }
+    }
+
+    /// Gives every variable, and every block that needs one, a name of its own. Writing relies on that.
+    pub(super) fn settle_names(&mut self) {
+        self.make_var_names_unique();
+        let named = self.blocks_needing_labels();
+        self.make_labels_unique(|block| named.contains(block));
+    }
+
+    /// The function without its lines.
+    pub(super) fn header(&self) -> syntax::Function {
+        let parameter = |param: &super::Param| Parameter {
             name: self.vars[param.var].clone(),
             extra: param.origin.extra(),
-            ty: param.ty,
+            ty: param.ty.clone(),
         };
         syntax::Function {
-            name: self.name,
-            args: self.params.into_iter().map(parameter).collect(),
-            return_type: self.return_type,
-            instrs,
+            name: self.name.clone(),
+            args: self.params.iter().map(parameter).collect(),
+            return_type: self.return_type.clone(),
+            instrs: Vec::new(),
             pos: self.origin.pos(),
             extra: self.origin.extra(),
         }
     }
 
-    fn write_block(&self, block: Block, callee_name: &dyn Fn(FuncId) -> Name, out: &mut Vec<Code>) {
+    pub(super) fn write_block(&self, block: Block, callee_name: &dyn Fn(FuncId) -> Name, out: &mut impl FnMut(Code)) {
         let BlockData { label, origin, phis, body, exit, targets } = &self.blocks[block];
         if let Some(name) = label {
-            out.push(Code::Label(Label { name: name.clone(), pos: origin.pos(), extra: origin.extra() }));
+            out(Code::Label(Label { name: name.clone(), pos: origin.pos(), extra: origin.extra() }));
         }
-        out.extend(phis.iter().map(|phi| self.phi_to_syntax(phi).into()));
-        out.extend(body.iter().map(|inst| self.inst_to_syntax(inst, callee_name).into()));
+        phis.iter().for_each(|phi| out(self.phi_to_syntax(phi).into()));
+        body.iter().for_each(|inst| out(self.inst_to_syntax(inst, callee_name).into()));
 
         let (labelled, next) = match exit.op {
             Op::Fallthrough | Op::Guard | Op::Unknown => targets.split_at(targets.len() - 1),
@@ -54,15 +64,15 @@ impl Function {
         };
         if exit.is_counted() {
             let labels = labelled.iter().map(|&target| self.label(target)).collect();
-            out.push(Instruction { labels, ..self.inst_to_syntax(exit, callee_name) }.into());
+            out(Instruction { labels, ..self.inst_to_syntax(exit, callee_name) }.into());
         }
         if let [next] = next
             && !self.falls_through(block)
         {
-            out.push(Instruction { op: "jmp".into(), labels: vec![self.label(*next)], ..Default::default() }.into());
+            out(Instruction { op: "jmp".into(), labels: vec![self.label(*next)], ..Default::default() }.into());
         }
         if exit.op == Op::End && self.blocks.keys().next_back() != Some(block) {
-            out.push(Instruction { op: "ret".into(), ..Default::default() }.into());
+            out(Instruction { op: "ret".into(), ..Default::default() }.into());
         }
     }
 

@@ -18,8 +18,8 @@ pub(crate) mod ssa;
 pub use pipeline::{Pass, Step, run_passes};
 pub use ssa::{Form, Placement};
 
-use crate::analysis::{Invariants, Signatures, signatures, verify_module};
-use crate::ir::{Function, Module};
+use crate::analysis::{Invariants, signatures, verify_module};
+use crate::ir::Module;
 use crate::syntax::{Error, Program};
 
 /// Converts to static single assignment form. The input may already be in either form, whole or in part.
@@ -27,20 +27,17 @@ use crate::syntax::{Error, Program};
 /// Missing types are inferred, unreachable blocks are dropped, and speculation is rewritten into ordinary code.
 /// That is refused if the depth of speculation at some point depends on the path taken.
 pub fn to_ssa(program: Program, form: Form, placement: Placement) -> Result<Program, Error> {
-    each_function(program, |function, signatures| ssa::enter(function, signatures, form, placement))
+    Filter::ToSsa(form, placement).run(program)
 }
 
 /// Converts from either SSA form to a program with no `phi`, `set`, `get` or `undef`.
 pub fn from_ssa(program: Program) -> Result<Program, Error> {
-    each_function(program, ssa::leave)
+    Filter::FromSsa.run(program)
 }
 
 /// Deletes unreachable blocks, and the instructions that no effect and no failure depends on.
 pub fn dce(program: Program) -> Result<Program, Error> {
-    each_function(program, |function, _| {
-        scalar::dce::eliminate_dead_code(function);
-        Ok(())
-    })
+    Filter::Dce.run(program)
 }
 
 /// Makes a program execute fewer instructions, by the [default pipeline](Pass::default_pipeline).
@@ -51,14 +48,33 @@ pub fn optimize(program: Program) -> Result<Program, Error> {
     run_passes(program, &Pass::default_pipeline(), |_| {})
 }
 
-fn each_function(
-    program: Program,
-    pass: impl Fn(&mut Function, &Signatures) -> Result<(), Error>,
-) -> Result<Program, Error> {
-    let mut module = Module::from_program(&program)?;
-    drop(program);
-    let signatures = signatures(&module);
-    module.functions.values_mut().try_for_each(|function| pass(function, &signatures))?;
-    debug_assert_eq!(verify_module(&module, Invariants::Basic).map_err(|error| error.to_string()), Ok(()));
-    Ok(module.into_program())
+/// The passes that are tools of their own, which run them on the IR with no [`Program`] in between.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Filter {
+    ToSsa(Form, Placement),
+    FromSsa,
+    Dce,
+}
+
+impl Filter {
+    pub(crate) fn run(self, program: Program) -> Result<Program, Error> {
+        let mut module = Module::from_program(&program)?;
+        drop(program);
+        self.run_on(&mut module)?;
+        Ok(module.into_program())
+    }
+
+    pub(crate) fn run_on(self, module: &mut Module) -> Result<(), Error> {
+        let signatures = signatures(module);
+        for function in module.functions.values_mut() {
+            match self {
+                Self::ToSsa(form, placement) => ssa::enter(function, &signatures, form, placement)?,
+                Self::FromSsa => ssa::leave(function, &signatures)?,
+                Self::Dce => _ = scalar::dce::eliminate_dead_code(function),
+            }
+        }
+        debug_assert_eq!(verify_module(module, Invariants::Basic).map_err(|error| error.to_string()), Ok(()));
+        Ok(())
+    }
 }

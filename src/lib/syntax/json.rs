@@ -4,7 +4,7 @@ use std::collections::btree_map;
 use std::io;
 use std::iter::Peekable;
 
-use serde::de::Error as _;
+use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::{Error as _, SerializeMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -17,16 +17,12 @@ use super::{
 impl Program {
     /// Reads a program from JSON.
     pub fn from_json(json: &str) -> Result<Self, Error> {
-        serde_json::from_str(json).or_else(|error| match respell_least_int(json) {
-            Some(respelled) => serde_json::from_str(&respelled).map_err(|error| locate(&error, json)),
-            None => Err(locate(&error, json)),
-        })
+        parse(json)
     }
 
     /// Writes the program as indented JSON with a final newline. Give it a buffered writer.
-    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut out, self)?;
-        out.write_all(b"\n")
+    pub fn write_json(&self, out: impl io::Write) -> io::Result<()> {
+        write(self, out)
     }
 
     /// The text that [`write_json`](Self::write_json) writes.
@@ -36,6 +32,18 @@ impl Program {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a program with finite literals is valid JSON") + "\n"
     }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
+    serde_json::from_str(json).or_else(|error| match respell_least_int(json) {
+        Some(respelled) => serde_json::from_str(&respelled).map_err(|error| locate(&error, json)),
+        None => Err(locate(&error, json)),
+    })
+}
+
+pub(crate) fn write(program: &impl Serialize, mut out: impl io::Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, program)?;
+    out.write_all(b"\n")
 }
 
 /// JavaScript holds the least integer exactly, but writes only as many digits as it takes to tell floats apart.
@@ -72,7 +80,7 @@ fn locate(error: &serde_json::Error, json: &str) -> Error {
 }
 
 /// Many languages' JSON libraries write an absent list as `null`.
-pub(super) fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
+fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
     Option::deserialize(list).map(Option::unwrap_or_default)
 }
 
@@ -94,24 +102,51 @@ fn position_or_extra(pos: Option<AnyPosition>, extra: &mut Extra) -> Option<Posi
     }
 }
 
+/// A program, whatever its functions are read into.
+#[derive(Deserialize)]
+#[serde(expecting = "a Bril program: an object with the key `functions`")]
+pub(crate) struct ProgramKeys<Function> {
+    pub functions: Vec<Function>,
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub imports: Vec<Import>,
+    #[serde(flatten)]
+    pub extra: Extra,
+}
+
+impl<'de> Deserialize<'de> for Program {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let ProgramKeys { functions, imports, extra } = ProgramKeys::deserialize(deserializer)?;
+        Ok(Self { functions, imports, extra })
+    }
+}
+
+/// A function, whatever its lines are read into.
 #[derive(Deserialize)]
 #[serde(expecting = "a function")]
-struct FunctionKeys {
+pub(crate) struct FunctionKeys<Lines> {
     name: Name,
     args: Option<Vec<Parameter>>,
     #[serde(rename = "type")]
     return_type: Option<Type>,
-    instrs: Vec<Code>,
+    instrs: Lines,
     pos: Option<AnyPosition>,
     #[serde(flatten)]
     extra: Extra,
 }
 
+impl<Lines> FunctionKeys<Lines> {
+    /// The function without its lines, and the lines.
+    pub fn split(self) -> (Function, Lines) {
+        let Self { name, args, return_type, instrs, pos, mut extra } = self;
+        let pos = position_or_extra(pos, &mut extra);
+        (Function { name, args: args.unwrap_or_default(), return_type, instrs: Vec::new(), pos, extra }, instrs)
+    }
+}
+
 impl<'de> Deserialize<'de> for Function {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let FunctionKeys { name, args, return_type, instrs, pos, mut extra } = FunctionKeys::deserialize(deserializer)?;
-        let pos = position_or_extra(pos, &mut extra);
-        Ok(Self { name, args: args.unwrap_or_default(), return_type, instrs, pos, extra })
+        let (header, instrs) = FunctionKeys::deserialize(deserializer)?.split();
+        Ok(Self { instrs, ..header })
     }
 }
 
@@ -217,11 +252,20 @@ impl<M: SerializeMap> Object<'_, M> {
 
 impl Serialize for Program {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = object(serializer, &self.extra)?;
-        object.key("functions", &self.functions)?;
-        object.list("imports", &self.imports)?;
-        object.end()
+        serialize_program(&self.functions, &self.imports, &self.extra, serializer)
     }
+}
+
+pub(crate) fn serialize_program<S: Serializer>(
+    functions: &[impl Serialize],
+    imports: &[Import],
+    extra: &Extra,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut object = object(serializer, extra)?;
+    object.key("functions", functions)?;
+    object.list("imports", imports)?;
+    object.end()
 }
 
 impl Serialize for Import {
@@ -244,14 +288,22 @@ impl Serialize for ImportedFunction {
 
 impl Serialize for Function {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = object(serializer, &self.extra)?;
-        object.list("args", &self.args)?;
-        object.key("instrs", &self.instrs)?;
-        object.key("name", &self.name)?;
-        object.optional("pos", &self.pos)?;
-        object.optional("type", &self.return_type)?;
-        object.end()
+        serialize_function(self, &self.instrs, serializer)
     }
+}
+
+pub(crate) fn serialize_function<S: Serializer>(
+    header: &Function,
+    lines: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut object = object(serializer, &header.extra)?;
+    object.list("args", &header.args)?;
+    object.key("instrs", lines)?;
+    object.key("name", &header.name)?;
+    object.optional("pos", &header.pos)?;
+    object.optional("type", &header.return_type)?;
+    object.end()
 }
 
 impl Serialize for Parameter {

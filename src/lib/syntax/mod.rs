@@ -4,7 +4,7 @@
 //! jumps to nowhere. Judging a program is left to the layers below.
 
 mod error;
-mod json;
+pub(crate) mod json;
 mod lexer;
 mod name;
 mod parser;

@@ -4,23 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::null_as_empty;
 use super::{Name, Type};
 
 /// The keys of a JSON object that brilkit does not interpret. Every filter passes them through.
 pub type Extra = BTreeMap<String, serde_json::Value>;
 
 /// A whole Bril program. `Display` gives the text format.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(expecting = "a Bril program: an object with the key `functions`")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     /// The functions, in the order of the file.
     pub functions: Vec<Function>,
     /// The functions that other files provide.
-    #[serde(default, deserialize_with = "null_as_empty")]
     pub imports: Vec<Import>,
     /// Any other keys.
-    #[serde(flatten)]
     pub extra: Extra,
 }
 

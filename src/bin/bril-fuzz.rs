@@ -1,33 +1,40 @@
-//! Tests a pass, or our own tiers, on random programs.
+//! Tests a command, or our own tiers, on random programs.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use brilkit::cli::{self, Failure, testing};
-use brilkit::difftest::{self, Campaign, Feature, Features, Reduction, Shell, TIERS, Target, Trial};
+use brilkit::cli::testing::{self, CommandOptions};
+use brilkit::cli::{self, Failure};
+use brilkit::difftest::{self, Campaign, Feature, Features, Finding, Reduction, Shell, TIERS, Target, Trial, Trivia};
+use brilkit::exec;
 use clap::builder::PossibleValuesParser;
 
-/// Find a program that a pass gets wrong, and shrink it to a few lines
+/// With --keep-going, a campaign ends at this many failures, since each is held in memory.
+const MOST_FAILURES: usize = 10_000;
+
+/// Find a program that a pass, analysis or back end gets wrong, and shrink it to a few lines
 ///
-/// With no --pass, tests brilkit's own tiers against its reference engine. A failure is printed as a test for turnt,
+/// With no command, tests brilkit's own tiers against its reference engine. A failure is printed as a test for turnt,
 /// and the exit status is 1.
 #[derive(clap::Parser)]
 #[command(name = "bril-fuzz", version, after_help = "Example:\n  bril-fuzz --pass 'python3 mypass.py' > failure.bril")]
 struct Options {
-    /// A shell command from Bril JSON to Bril JSON; `{args}` in it stands for the program's arguments
-    #[arg(long, value_name = "CMD", conflicts_with_all = ["tiers", "lli"])]
-    pass: Option<String>,
     /// Test these tiers on every program [default: all, but near repeats take only a share of the programs]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = tier_names())]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = tier_names(), conflicts_with = "command")]
     tiers: Vec<String>,
     /// Also run the emitted LLVM with this `lli`
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "command")]
     lli: Option<String>,
-    /// What programs may use [default: core,mem,float with --pass or --generate, otherwise all]
+    /// What programs may use [default: core,mem,float with a command or --generate, otherwise all]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     features: Vec<Feature>,
+    /// What programs must do without
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    without: Vec<Trivia>,
     /// Chooses the programs; each seed has its own endless series
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -43,18 +50,20 @@ struct Options {
     /// How many programs to test at once [default: one for each processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
-    /// Save a failure in this folder, and first replay those already there
+    /// Save failures in this folder, and first replay those already there
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How long a pass or tier may take on one program
-    #[arg(long, value_name = "S", default_value = "10", value_parser = testing::seconds)]
-    timeout: Duration,
+    /// Carry on after a failure, and report one small program for each cause
+    #[arg(short, long)]
+    keep_going: bool,
     /// How long to spend shrinking a failure
     #[arg(long, value_name = "S", default_value = "60", value_parser = testing::seconds)]
     reduce_seconds: Duration,
     /// Test nothing: write the programs and their expected output to this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["pass", "tiers", "lli", "seconds", "out"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["command", "tiers", "lli", "seconds", "out", "keep_going"])]
     generate: Option<PathBuf>,
+    #[command(flatten)]
+    command: CommandOptions,
 }
 
 fn tier_names() -> PossibleValuesParser {
@@ -62,79 +71,128 @@ fn tier_names() -> PossibleValuesParser {
 }
 
 fn main() -> ExitCode {
-    cli::main(|options: Options| {
-        let features = match &options.features[..] {
-            [] if options.pass.is_some() || options.generate.is_some() => Features::of(&Features::COURSEWORK),
-            [] => Features::of(&[Feature::All]),
-            chosen => Features::of(chosen),
-        };
-        let count = options.count.or(options.seconds.is_none().then_some(1000));
-        let programs = options.first..options.first.saturating_add(count.unwrap_or(u64::MAX));
+    cli::main(|mut options: Options| {
         for folder in options.out.iter().chain(&options.generate) {
             let created = std::fs::create_dir_all(folder);
             created.map_err(|error| Failure::new(format_args!("cannot create {}: {error}", folder.display())))?;
         }
-        if let Some(folder) = &options.generate {
-            for index in programs {
-                let case = difftest::generate(options.seed, index, features);
-                let trial = Trial::new(case, None, Trial::GENERATED_STEPS).map_err(Failure::new)?;
-                save(
-                    &folder.join(format!("program-{index}-of-seed-{}.bril", options.seed)),
-                    &trial,
-                    &trial.expected.stdout,
-                )?;
-            }
-            return Ok(ExitCode::SUCCESS);
+        options.command.allow_leaks |= options.features().has(Feature::NoFree);
+        match &options.generate {
+            Some(folder) => generate(&options, folder),
+            None => fuzz(&options),
         }
-
-        let stop = testing::stop_flag()?;
-        let shell = |line: &str| Shell { line: line.into(), timeout: options.timeout, stop: stop.clone() };
-        let chosen = TIERS
-            .iter()
-            .filter(|tier| options.tiers.is_empty() || options.tiers.iter().any(|it| it == tier.name || it == "all"));
-        let targets = match &options.pass {
-            Some(pass) => vec![Target::Pass(shell(pass))],
-            None => {
-                chosen.map(Target::Tier).chain(options.lli.iter().map(|path| Target::lli(path, shell("")))).collect()
-            }
-        };
-        let paths = options.out.as_deref().map(testing::programs_under).transpose()?.unwrap_or_default();
-        let saved = paths.iter().map(|path| Ok((path.display().to_string(), testing::read_case(path)?)));
-        let saved = saved.collect::<Result<_, Failure>>()?;
-        let Options { seed, seconds: duration, timeout, .. } = options;
-        let (jobs, samples) = (testing::jobs(options.jobs), options.tiers.is_empty());
-        let campaign =
-            Campaign { targets, samples, saved, features, seed, programs, duration, jobs, timeout, stop: stop.clone() };
-
-        let bar = testing::progress_bar(count.map(|count| count.saturating_add(paths.len() as u64)), "{pos} programs");
-        let summary = campaign.run(move |done| bar.set_position(done)).map_err(Failure::new)?;
-        cli::note(&summary);
-        let Some(finding) = summary.finding else {
-            return if stop.load(Ordering::Relaxed) { Err(Failure::new("interrupted")) } else { Ok(ExitCode::SUCCESS) };
-        };
-
-        let is_new = !paths.iter().any(|path| path.display().to_string() == finding.origin);
-        let duration = Some(if is_new { options.reduce_seconds } else { Duration::ZERO });
-        let limits = Reduction { max_steps: Trial::GENERATED_STEPS, duration, renames: true, stop };
-        let bar = testing::progress_bar(None, "reducing: {pos} instructions");
-        bar.set_position(finding.case.program.instruction_count() as u64);
-        let show_size =
-            move |smaller: &difftest::Finding| bar.set_position(smaller.case.program.instruction_count() as u64);
-        let finding = difftest::reduce_failure(finding, &limits, show_size);
-        testing::write_verdict(|out| write!(out, "{finding}"))?;
-        if let Some(folder) = options.out.filter(|_| is_new) {
-            let stem = finding.origin.replace(' ', "-");
-            let names = std::iter::once(format!("{stem}.bril")).chain((2..).map(|copy| format!("{stem}-{copy}.bril")));
-            let path = names.map(|name| folder.join(name)).find(|path| !path.exists()).expect("the names never end");
-            save(&path, &finding, &finding.expected.stdout)?;
-            cli::note(format_args!("saved as {}", path.display()));
-        }
-        Ok(ExitCode::from(cli::FINDING))
     })
 }
 
+impl Options {
+    fn features(&self) -> Features {
+        let features = match &self.features[..] {
+            [] if self.command.is_given() || self.generate.is_some() => Features::of(&Features::COURSEWORK),
+            [] => Features::of(&[Feature::All]),
+            chosen => Features::of(chosen),
+        };
+        features.without(&self.without)
+    }
+
+    fn count(&self) -> Option<u64> {
+        self.count.or(self.seconds.is_none().then_some(1000))
+    }
+
+    fn programs(&self) -> Range<u64> {
+        self.first..self.first.saturating_add(self.count().unwrap_or(u64::MAX))
+    }
+
+    fn targets(&self, stop: &Arc<AtomicBool>) -> Result<Vec<Target>, Failure> {
+        if self.command.is_given() {
+            return Ok(self.command.choose(stop)?.commands.into_iter().map(Target::Command).collect());
+        }
+        let is_chosen = |name: &str| self.tiers.is_empty() || self.tiers.iter().any(|it| it == name || it == "all");
+        let shell = Shell { line: String::new(), timeout: self.command.timeout(), stop: stop.clone() };
+        let tiers = TIERS.iter().filter(|tier| is_chosen(tier.name)).map(Target::Tier);
+        Ok(tiers.chain(self.lli.as_ref().map(|path| Target::lli(path, shell))).collect())
+    }
+}
+
+fn generate(options: &Options, folder: &Path) -> Result<ExitCode, Failure> {
+    let mut how_to_run = exec::Options::default();
+    (how_to_run.max_steps, how_to_run.allow_leaks) = (Some(Trial::GENERATED_STEPS), options.command.allow_leaks);
+    for index in options.programs() {
+        let case = difftest::generate(options.seed, index, options.features());
+        let trial = Trial::with_options(case, how_to_run.clone()).map_err(Failure::new)?;
+        let path = folder.join(format!("program-{index}-of-seed-{}.bril", options.seed));
+        save_test(&path, &trial, &trial.expected.stdout)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn fuzz(options: &Options) -> Result<ExitCode, Failure> {
+    let stop = testing::stop_flag()?;
+    let paths = options.out.as_deref().map(testing::programs_under).transpose()?.unwrap_or_default();
+    let saved = paths.iter().map(|path| Ok((path.display().to_string(), testing::read_case(path)?)));
+    let campaign = Campaign {
+        targets: options.targets(&stop)?,
+        samples: options.tiers.is_empty(),
+        saved: saved.collect::<Result<_, Failure>>()?,
+        features: options.features(),
+        seed: options.seed,
+        programs: options.programs(),
+        duration: options.seconds,
+        jobs: testing::jobs(options.jobs),
+        timeout: options.command.timeout(),
+        stop: stop.clone(),
+    };
+    let bar = testing::progress_bar(options.count().map(|it| it.saturating_add(paths.len() as u64)), "{pos} programs");
+    let enough = if options.keep_going { MOST_FAILURES } else { 1 };
+    let summary = campaign.run_until(enough, move |done| bar.set_position(done)).map_err(Failure::new)?;
+    summary.findings().try_for_each(|it| testing::refuse_if_it_cannot_start(it.target.name(), &it.fault))?;
+    cli::note(&summary);
+    let Some(first) = summary.finding else {
+        return if stop.load(Ordering::Relaxed) { Err(Failure::new("interrupted")) } else { Ok(ExitCode::SUCCESS) };
+    };
+
+    let is_saved = |origin: &String| paths.iter().any(|path| path.display().to_string() == *origin);
+    let folder_for = |origins: &[String]| options.out.as_deref().filter(|_| !origins.iter().any(is_saved));
+    let duration = Some(options.reduce_seconds);
+    let mut limits = Reduction { max_steps: Trial::GENERATED_STEPS, duration, renames: true, stop };
+    if options.keep_going {
+        let bar = testing::progress_bar(None, "sorting the failures: {pos} causes");
+        let findings = std::iter::once(first).chain(summary.later_findings).collect();
+        let groups = difftest::group_failures(findings, &limits, move |causes| bar.set_position(causes as u64));
+        for (group, number) in groups.iter().zip(1..) {
+            let (gap, count) = (if number == 1 { "" } else { "\n" }, group.origins.len());
+            let plural = if count == 1 { "" } else { "s" };
+            let heading = format!("{gap}# group {number} of {}: {count} program{plural}\n", groups.len());
+            report(&heading, &group.finding, folder_for(&group.origins))?;
+        }
+    } else {
+        let folder = folder_for(std::slice::from_ref(&first.origin));
+        limits.duration = if is_saved(&first.origin) { Some(Duration::ZERO) } else { duration };
+        let bar = testing::progress_bar(None, "reducing: {pos} instructions");
+        let show_size = move |finding: &Finding| bar.set_position(finding.case.program.instruction_count() as u64);
+        show_size(&first);
+        report("", &difftest::reduce_failure(first, &limits, show_size), folder)?;
+    }
+    Ok(ExitCode::from(cli::FINDING))
+}
+
+/// Prints a failure, and saves it in `folder` with all that belongs to it.
+fn report(heading: &str, finding: &Finding, folder: Option<&Path>) -> Result<(), Failure> {
+    testing::write_verdict(|out| write!(out, "{heading}{finding}"))?;
+    let Some(folder) = folder else { return Ok(()) };
+    let stem = finding.origin.replace(' ', "-");
+    let names = std::iter::once(format!("{stem}.bril")).chain((2..).map(|copy| format!("{stem}-{copy}.bril")));
+    let path = names.map(|name| folder.join(name)).find(|path| !path.exists()).expect("the names never end");
+    save_test(&path, finding, &finding.expected.stdout)?;
+    // A `.bril` file there would be replayed as a test.
+    if let Some(text) = finding.fault.written_text() {
+        testing::write_file(&path.with_extension("after.txt"), text)?;
+    }
+    cli::note(format_args!("saved as {}", path.display()));
+    Ok(())
+}
+
 /// Writes a test for turnt: the program, and beside it the output to expect.
-fn save(path: &Path, program: &impl ToString, output: &[u8]) -> Result<(), Failure> {
+fn save_test(path: &Path, program: &impl ToString, output: &[u8]) -> Result<(), Failure> {
     testing::write_file(path, program.to_string())?;
     testing::write_file(&path.with_extension("out"), output)
 }

@@ -2,29 +2,28 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use brilkit::cli::{self, Failure, ProgramInput, testing};
-use brilkit::difftest::{self, Case, Finding, Reduction, Rejection, Shell, Target, Trial};
+use brilkit::cli::testing::{self, CommandOptions};
+use brilkit::cli::{self, Failure, ProgramInput};
+use brilkit::difftest::{self, Case, Finding, Reduction, Rejection, Shell, Target};
 
-/// Shrink a program while a pass still gets it wrong, or while a test still succeeds
+/// Shrink a program while a pass, analysis or back end still gets it wrong, or while a test still succeeds
 ///
 /// The result is Bril text. Ctrl-C ends the search and gives the smallest so far.
 #[derive(clap::Parser)]
 #[command(
     name = "bril-reduce",
     version,
-    group = clap::ArgGroup::new("goal").required(true),
+    group = clap::ArgGroup::new("goal").args(["pass", "analysis", "backend", "brench", "test"]).required(true),
     after_help = "Example:\n  bril-reduce --pass 'python3 mypass.py' program.bril > small.bril"
 )]
 struct Options {
     #[command(flatten)]
     input: ProgramInput,
-    /// A shell command from Bril JSON to Bril JSON, which must go on failing in the same way
-    #[arg(long, value_name = "CMD", group = "goal")]
-    pass: Option<String>,
     /// A shell command that reads Bril JSON and exits 0 if it is still of interest; `{args}` stands for the arguments
-    #[arg(long, value_name = "CMD", group = "goal")]
+    #[arg(long, value_name = "CMD")]
     test: Option<String>,
     /// The program's arguments, in one word [default: those of its `# ARGS:` comment]
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
@@ -35,12 +34,11 @@ struct Options {
     /// Stop after this long, with the smallest so far
     #[arg(long, value_name = "S", value_parser = testing::seconds)]
     seconds: Option<Duration>,
-    /// How long the command may take on one program
-    #[arg(long, value_name = "S", default_value = "10", value_parser = testing::seconds)]
-    timeout: Duration,
     /// How many instructions the program may execute
     #[arg(long, value_name = "N", default_value_t = 1_000_000_000)]
     max_steps: u64,
+    #[command(flatten)]
+    command: CommandOptions,
 }
 
 fn main() -> ExitCode {
@@ -49,13 +47,8 @@ fn main() -> ExitCode {
         let comment = options.args.as_ref().map(|args| format!("# ARGS: {args}"));
         let case = Case::from_source(program, comment.as_deref().unwrap_or(source.text()));
         let (name, original_size) = (source.name(), case.program.instruction_count());
-        let cannot_run = |error| Failure::new(format_args!("cannot run {name}: {error}"));
-        let trial = options.pass.as_ref().map(|_| Trial::new(case.clone(), None, options.max_steps));
-        let trial = trial.transpose().map_err(cannot_run)?;
 
         let stop = testing::stop_flag()?;
-        let line = options.pass.or(options.test).expect("clap requires one");
-        let shell = Shell { line, timeout: options.timeout, stop: stop.clone() };
         let limits = Reduction { max_steps: options.max_steps, duration: options.seconds, renames: false, stop };
         let bar = testing::progress_bar(None, "reducing: {pos} instructions");
         bar.set_position(original_size as u64);
@@ -64,19 +57,14 @@ fn main() -> ExitCode {
             // An error here will come again at the end, where it is reported.
             let _ = options.output.as_ref().map(|path| testing::write_file(path, text));
         };
-        let (text, case) = match trial {
-            Some(trial) => {
-                let target = Target::Pass(shell);
-                let fault = match target.judge(&trial) {
-                    Ok(()) => return Err(Failure::new(format_args!("the pass gets {name} right: nothing to reduce"))),
-                    Err(Rejection::Skipped) => return Err(Failure::new("interrupted")),
-                    Err(Rejection::Fault(fault)) => fault,
-                };
-                let finding = Finding { case, expected: trial.expected, target, fault, origin: name.into() };
+        let (text, case) = match &options.test {
+            None => {
+                let finding = failure(&options.command, case, name, &limits)?;
                 let finding = difftest::reduce_failure(finding, &limits, |it| keep(&it.case, it.to_string()));
                 (finding.to_string(), finding.case)
             }
-            None => {
+            Some(line) => {
+                let shell = Shell { line: line.clone(), timeout: options.command.timeout(), stop: limits.stop.clone() };
                 let reduced = difftest::reduce_while_passing(case, shell, &limits, |it| keep(it, it.to_string()));
                 let case =
                     reduced.map_err(|why| Failure::new(format_args!("the test must succeed on {name}, but {why}")))?;
@@ -90,4 +78,25 @@ fn main() -> ExitCode {
             None => cli::write_text(text),
         }
     })
+}
+
+/// How the command fails on the whole program. It is an error if it does not.
+fn failure(options: &CommandOptions, case: Case, name: &str, limits: &Reduction) -> Result<Finding, Failure> {
+    let Ok([command]) = <[_; 1]>::try_from(options.choose(&limits.stop)?.commands) else {
+        return Err(Failure::new("a reduction follows one command; of a brench file, choose one with --run"));
+    };
+    let (noun, target) = (command.role.noun(), Target::Command(command));
+    let trial = target.trial(case, limits.max_steps);
+    if limits.stop.load(Ordering::Relaxed) {
+        return Err(Failure::new("interrupted"));
+    }
+    let trial = trial.map_err(|error| Failure::new(format_args!("cannot run {name}: {error}")))?;
+    match target.judge(&trial) {
+        Ok(()) => Err(Failure::new(format_args!("the {noun} gets {name} right: nothing to reduce"))),
+        Err(Rejection::Skipped) => Err(Failure::new("interrupted")),
+        Err(Rejection::Fault(fault)) => {
+            testing::refuse_if_it_cannot_start(target.name(), &fault)?;
+            Ok(Finding { case: trial.case, expected: trial.expected, target, fault, origin: name.into() })
+        }
+    }
 }

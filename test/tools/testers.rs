@@ -134,7 +134,7 @@ fn a_failure_is_reduced_saved_and_replayed_first() {
 
     folder.run(&["bril-fuzz", "--pass", pass, "--out", "found", "--count", "0"]).expect(1, &format!("on {saved}"));
     folder.run(&["bril-fuzz", "--pass", "cat", "--out", "found", "--count", "2"]).expect(0, "3 programs");
-    assert_eq!(fs::read_dir(folder.0.path().join("found")).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(folder.0.path().join("found")).unwrap().count(), 3);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Judges many programs in parallel, until one fails.
+//! Judges many programs in parallel, until one fails or enough have.
 //!
 //! Workers take the programs in order, and those before a failure are always finished. So the failure reported is the
 //! first, however many workers there are.
@@ -13,6 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::run::Run;
+use super::under_test::ProofCounts;
 use super::{Case, Fault, FaultKind, Features, Finding, Rejection, Target, Trial, generate};
 use crate::exec::ErrorKind;
 
@@ -45,7 +46,12 @@ pub struct Summary {
     /// The name of each target, and how many programs it judged.
     pub judged: Vec<(String, u64)>,
     pub elapsed: Duration,
+    /// The first failure in the order.
     pub finding: Option<Finding>,
+    /// The others, if the campaign went on.
+    pub later_findings: Vec<Finding>,
+    /// The prover's verdicts on each target that it was asked about.
+    proofs: BTreeMap<usize, ProofCounts>,
 }
 
 /// The news of one program.
@@ -53,7 +59,9 @@ struct Report {
     place: u64,
     ending: &'static str,
     was_judged: Vec<bool>,
-    finding: Option<Finding>,
+    /// The prover's verdicts, each with its target's index.
+    proofs: Vec<(usize, &'static str)>,
+    findings: Vec<Finding>,
 }
 
 /// A tier at work: on which place in the order, since when, and its index among the targets.
@@ -61,6 +69,7 @@ type Activity = Option<(u64, Instant, usize)>;
 
 struct Shared {
     campaign: Campaign,
+    keeps_going: bool,
     started: Instant,
     next: AtomicU64,
     end: AtomicU64,
@@ -69,13 +78,18 @@ struct Shared {
 
 impl Campaign {
     /// Calls `progress` with the number of programs done. The error is that of a case that cannot be run.
-    pub fn run(self, mut progress: impl FnMut(u64)) -> Result<Summary, String> {
+    pub fn run(self, progress: impl FnMut(u64)) -> Result<Summary, String> {
+        self.run_until(1, progress)
+    }
+
+    /// Like [`run`](Self::run), but goes on until there are `enough` failures.
+    pub fn run_until(self, enough: usize, mut progress: impl FnMut(u64)) -> Result<Summary, String> {
         let judged = self.targets.iter().map(|target| (target.name().to_string(), 0)).collect();
         let mut summary = Summary { judged, ..Summary::default() };
         let count = self.programs.end.saturating_sub(self.programs.start).saturating_add(self.saved.len() as u64);
         let activities = (0..self.jobs).map(|_| Mutex::new(None)).collect();
         let (started, next, end) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(count));
-        let shared = Arc::new(Shared { campaign: self, started, next, end, activities });
+        let shared = Arc::new(Shared { campaign: self, keeps_going: enough > 1, started, next, end, activities });
 
         // The threads are not joined, since one that hangs cannot be ended.
         let (sender, receiver) = mpsc::channel();
@@ -86,26 +100,32 @@ impl Campaign {
         }
         drop(sender);
 
-        let (mut first_failure, mut refusal) = (u64::MAX, None);
+        let (mut failures, mut refusal) = (Vec::new(), None);
         loop {
             match receiver.recv_timeout(Duration::from_millis(100)) {
                 Ok(Ok(report)) => {
                     summary.count(&report);
                     progress(summary.programs);
-                    if report.finding.is_some() && report.place < first_failure {
-                        (first_failure, summary.finding) = (report.place, report.finding);
+                    failures.extend(report.findings.into_iter().map(|finding| (report.place, finding)));
+                    if shared.keeps_going && failures.len() >= enough {
+                        shared.end.store(0, Ordering::Relaxed);
                     }
                 }
+                // A run that was interrupted did not end as it should.
+                Ok(Err(_)) if shared.campaign.stop.load(Ordering::Relaxed) => {}
                 Ok(Err(message)) => refusal = Some(message),
                 Err(RecvTimeoutError::Disconnected) => break,
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if let Some(finding) = shared.find_hang() {
                 shared.campaign.stop.store(true, Ordering::Relaxed);
-                summary.finding.get_or_insert(finding);
+                failures.push((u64::MAX, finding));
                 break;
             }
         }
+        failures.sort_by_key(|(place, _)| *place);
+        let mut findings = failures.into_iter().map(|(_, finding)| finding).take(enough);
+        (summary.finding, summary.later_findings) = (findings.next(), findings.collect());
         summary.elapsed = started.elapsed();
         refusal.map_or(Ok(summary), Err)
     }
@@ -142,7 +162,7 @@ impl Campaign {
                 (origin, generate(self.seed, index, self.features), Trial::GENERATED_STEPS)
             }
         };
-        match Trial::new(case, self.targets[0].engine(), max_steps) {
+        match self.targets[0].trial(case, max_steps) {
             Ok(trial) => Ok((origin, trial)),
             Err(error) => Err(format!("cannot run {origin}: {error}")),
         }
@@ -159,7 +179,8 @@ impl Shared {
                 return;
             }
             let report = campaign.trial(place).map(|(origin, trial)| self.judge(worker, place, origin, trial));
-            if !report.as_ref().is_ok_and(|report| report.finding.is_none()) {
+            let is_last = |finding: &Finding| !self.keeps_going || finding.fault.could_not_start();
+            if report.as_ref().map_or(true, |report| report.findings.iter().any(is_last)) {
                 self.end.fetch_min(place, Ordering::Relaxed);
             }
             if reports.send(report).is_err() {
@@ -169,7 +190,8 @@ impl Shared {
     }
 
     fn judge(&self, worker: usize, place: u64, origin: String, trial: Trial) -> Report {
-        let mut report = Report { place, ending: ending(&trial.expected), was_judged: Vec::new(), finding: None };
+        let (was_judged, proofs, findings) = Default::default();
+        let mut report = Report { place, ending: ending(&trial.expected), was_judged, proofs, findings };
         let set_activity =
             |activity| *self.activities[worker].lock().expect("nothing panics while holding it") = activity;
         for (index, target) in self.campaign.targets.iter().enumerate() {
@@ -180,12 +202,21 @@ impl Shared {
                 continue;
             }
             let variant = self.campaign.variant(target, place, &trial);
-            let verdict = target.judge(variant.as_ref().unwrap_or(&trial));
+            let trial = variant.as_ref().unwrap_or(&trial);
+            let verdict = target.assess(trial);
             report.was_judged.push(!matches!(verdict, Err(Rejection::Skipped)));
-            if let Err(Rejection::Fault(fault)) = verdict {
-                let Trial { case, expected, .. } = variant.unwrap_or(trial);
-                report.finding = Some(Finding { case, expected, target: target.clone(), fault, origin });
-                break;
+            match verdict {
+                Ok(success) => report.proofs.extend(success.proof.map(|proof| (index, proof))),
+                Err(Rejection::Skipped) => {}
+                Err(Rejection::Fault(fault)) => {
+                    let differs = fault.kind.is_wrong_run() && target.command().is_some_and(|it| it.proves());
+                    report.proofs.extend(differs.then_some((index, "differs")));
+                    let (case, expected, origin) = (trial.case.clone(), trial.expected.clone(), origin.clone());
+                    report.findings.push(Finding { case, expected, target: target.clone(), fault, origin });
+                    if !self.keeps_going {
+                        break;
+                    }
+                }
             }
         }
         set_activity(None);
@@ -213,12 +244,17 @@ fn ending(run: &Run) -> &'static str {
 }
 
 impl Summary {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.finding.iter().chain(&self.later_findings)
+    }
+
     fn count(&mut self, report: &Report) {
         self.programs += 1;
         *self.endings.entry(report.ending).or_default() += 1;
         for ((_, judged), was_judged) in self.judged.iter_mut().zip(&report.was_judged) {
             *judged += u64::from(*was_judged);
         }
+        report.proofs.iter().for_each(|&(target, verdict)| self.proofs.entry(target).or_default().add(verdict));
     }
 }
 
@@ -230,8 +266,15 @@ impl fmt::Display for Summary {
         }
         writeln!(f, "{:>9}  ending", "runs")?;
         self.endings.iter().try_for_each(|(ending, runs)| writeln!(f, "{runs:>9}  {ending}"))?;
+        for (&target, counts) in &self.proofs {
+            writeln!(f, "{}: {counts}", self.judged[target].0)?;
+        }
         let seconds = self.elapsed.as_secs_f64();
-        let verdict = if self.finding.is_some() { "found a failure" } else { "no failure" };
+        let verdict = match self.findings().count() {
+            0 => "no failure".into(),
+            1 => "found a failure".into(),
+            failures => format!("found {failures} failures"),
+        };
         let (programs, plural) = (self.programs, if self.programs == 1 { "" } else { "s" });
         write!(f, "{programs} program{plural} in {seconds:.1} s ({:.0} a second): {verdict}", programs as f64 / seconds)
     }

@@ -1,7 +1,8 @@
 //! Runs a user's shell command, and leaves nothing of it behind.
 //!
-//! The command gets a process group of its own, which is killed as a whole when it ends, runs out of time or is
-//! interrupted. Each of its three streams has a thread, so that none can block another.
+//! The command gets a session of its own, all of which is killed when it ends, runs out of time or is interrupted. A
+//! process group would not do, since programs such as `timeout` start a new one. Each of the command's three streams
+//! has a thread, so that none can block another.
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -33,20 +34,41 @@ pub(super) struct Finished {
     pub stderr: String,
 }
 
+impl Finished {
+    /// Whether the status is one by which a shell says that a command is not there, or cannot be executed.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self.status.code(), Some(126 | 127))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
 pub(super) enum Unfinished {
-    TimedOut,
+    #[error("the command was still running after {0:?}")]
+    TimedOut(Duration),
+    #[error("the command wrote more than 1 GiB, which is the limit on its output")]
+    Flooded,
+    #[error("interrupted")]
     Stopped,
-    Broken(io::Error),
+    #[error("cannot run `sh`: {0}")]
+    Broken(#[from] io::Error),
 }
 
 impl Shell {
+    pub(super) fn takes_args(&self) -> bool {
+        self.line.contains("{args}")
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
     pub(super) fn run(&self, case: &Case, input: String) -> Result<Finished, Unfinished> {
         let mut command = Command::new("sh");
         command.arg("-c").arg(self.line.replace("{args}", &case.quoted_args()));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().map_err(Unfinished::Broken)?;
+        session::start_with(&mut command);
+        let mut child = command.spawn()?;
         let started = Instant::now();
 
         let piped = "it was asked for";
@@ -54,15 +76,19 @@ impl Shell {
         let (stdout, stderr) = (child.stdout.take().expect(piped), child.stderr.take().expect(piped));
         // A command is free not to read its input.
         thread::spawn(move || stdin.write_all(input.as_bytes()));
-        let stdout = thread::spawn(move || {
-            let mut bytes = Vec::new();
-            stdout.take(MAX_STDOUT).read_to_end(&mut bytes).map(|_| bytes)
+        let is_flooded = Arc::new(AtomicBool::new(false));
+        let stdout = thread::spawn({
+            let is_flooded = is_flooded.clone();
+            move || read_up_to_limit(stdout, &is_flooded)
         });
         let stderr = thread::spawn(move || read_tail(stderr));
 
-        let status = self.poll(started, || child.try_wait().transpose());
-        kill_group(&mut child);
-        let status = status?.map_err(Unfinished::Broken)?;
+        let status = self.poll(started, || match is_flooded.load(Ordering::Relaxed) {
+            true => Some(Err(Unfinished::Flooded)),
+            false => child.try_wait().map_err(Unfinished::Broken).transpose(),
+        });
+        kill_all(&mut child);
+        let status = status??;
         let (stdout, stderr) = (self.collect(started, stdout)?, self.collect(started, stderr)?);
         Ok(Finished { status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
     }
@@ -71,27 +97,36 @@ impl Shell {
     fn poll<T>(&self, started: Instant, mut ask: impl FnMut() -> Option<T>) -> Result<T, Unfinished> {
         let first_asked = Instant::now();
         loop {
-            if self.stop.load(Ordering::Relaxed) {
+            if self.is_stopped() {
                 return Err(Unfinished::Stopped);
             }
             if let Some(answer) = ask() {
                 return Ok(answer);
             }
             if started.elapsed() > self.timeout {
-                return Err(Unfinished::TimedOut);
+                return Err(Unfinished::TimedOut(self.timeout));
             }
             thread::sleep((first_asked.elapsed() / 16).clamp(Duration::from_micros(100), Duration::from_millis(20)));
         }
     }
 
-    /// A process that has left the group may hold a pipe open, so this too is timed.
-    fn collect(&self, started: Instant, reader: JoinHandle<io::Result<Vec<u8>>>) -> Result<Vec<u8>, Unfinished> {
+    /// A process that has left the session may hold a pipe open, so this too is timed.
+    fn collect<T>(&self, started: Instant, reader: JoinHandle<Result<T, Unfinished>>) -> Result<T, Unfinished> {
         self.poll(started, || reader.is_finished().then_some(()))?;
-        reader.join().expect("reading does not panic").map_err(Unfinished::Broken)
+        reader.join().expect("reading does not panic")
     }
 }
 
-fn read_tail(mut stream: impl Read) -> io::Result<Vec<u8>> {
+fn read_up_to_limit(mut stream: impl Read, is_flooded: &AtomicBool) -> Result<Vec<u8>, Unfinished> {
+    let mut bytes = Vec::new();
+    if stream.by_ref().take(MAX_STDOUT).read_to_end(&mut bytes)? as u64 == MAX_STDOUT && stream.read(&mut [0])? > 0 {
+        is_flooded.store(true, Ordering::Relaxed);
+        return Err(Unfinished::Flooded);
+    }
+    Ok(bytes)
+}
+
+fn read_tail(mut stream: impl Read) -> Result<Vec<u8>, Unfinished> {
     let mut tail = Vec::new();
     while stream.by_ref().take(MAX_STDERR as u64).read_to_end(&mut tail)? > 0 {
         tail.drain(..tail.len().saturating_sub(MAX_STDERR));
@@ -99,15 +134,64 @@ fn read_tail(mut stream: impl Read) -> io::Result<Vec<u8>> {
     Ok(tail)
 }
 
-/// Each of these fails only if there is nothing left to kill.
-fn kill_group(child: &mut Child) {
+/// Killing fails only if there is nothing left to kill.
+fn kill_all(child: &mut Child) {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    session::kill(child);
     let _ = child.kill();
     let _ = child.wait();
 }
 
+#[cfg(unix)]
+mod session {
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command};
+
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group, setsid};
+
+    /// Makes the command the leader of a new session and process group, both numbered as the process is.
+    #[allow(unsafe_code)]
+    pub fn start_with(command: &mut Command) {
+        // SAFETY: between `fork` and `exec` the closure makes one system call, and neither allocates nor locks.
+        unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    }
+
+    pub fn kill(leader: &Child) {
+        let session = Pid::from_child(leader);
+        let _ = kill_process_group(session, Signal::KILL);
+        // A member may fork before it dies, and may still be listed after.
+        let mut killed = Vec::new();
+        loop {
+            let living: Vec<Pid> = members(session).filter(|member| !killed.contains(member)).collect();
+            if living.is_empty() {
+                return;
+            }
+            for member in living {
+                let _ = kill_process(member, Signal::KILL);
+                killed.push(member);
+            }
+        }
+    }
+
+    /// No system call lists a session. On a system with no `/proc`, only the leader's own group is found.
+    fn members(session: Pid) -> impl Iterator<Item = Pid> {
+        // Members are younger than their leader, and so have higher numbers unless the numbers have started over.
+        let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+        let latest: i32 = load.split_whitespace().last().and_then(|number| number.parse().ok()).unwrap_or(0);
+        let lowest = Some(session.as_raw_nonzero().get()).filter(|&leader| leader <= latest).unwrap_or(1);
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(move |entry| {
+            let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok().filter(|&it| it >= lowest)?)?;
+            // After the name in brackets come the state, the parent, the group and the session.
+            let status = std::fs::read(entry.path().join("stat")).ok()?;
+            let status = String::from_utf8_lossy(&status);
+            let its_session = status.rsplit_once(')')?.1.split_whitespace().nth(3)?.parse().ok()?;
+            (Pid::from_raw(its_session) == Some(session)).then_some(process)
+        })
+    }
+}
+
 /// `word` as one word for a shell. No command line can hold a NUL, so any is left out.
-pub(super) fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', "")).expect("only a NUL cannot be quoted").into_owned()
 }

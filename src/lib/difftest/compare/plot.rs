@@ -70,7 +70,7 @@ fn colour(pass: usize) -> &'static str {
 impl Comparison {
     /// The mean, and then the programs from the most improved by the first pass to the least.
     fn bars(&self) -> Vec<(String, Vec<Bar>)> {
-        let passes = 0..self.passes.len();
+        let passes = 0..self.commands.len();
         let mut rows: Vec<(String, Vec<Bar>)> = Vec::new();
         for row in &self.rows {
             let bar = |pass| match row.results.get(pass) {
@@ -90,8 +90,8 @@ impl Comparison {
     pub fn to_svg(&self) -> String {
         let rows = self.bars();
         let scale = Scale::covering(rows.iter().flat_map(|(_, bars)| bars.iter().flatten().copied()));
-        let row_height = BAR * self.passes.len() as f64 + 6.0;
-        let top = 66.0 + LEGEND_LINE * self.passes.len() as f64;
+        let row_height = BAR * self.commands.len() as f64 + 6.0;
+        let top = 66.0 + LEGEND_LINE * self.commands.len() as f64;
         let bottom = top + row_height * rows.len() as f64;
         let height = bottom + 30.0;
 
@@ -102,10 +102,10 @@ impl Comparison {
         svg += &rectangle(0.0, 0.0, WIDTH, height, "white");
         let title = "Instructions executed, relative to the original (less is better)";
         svg += &text(16.0, 24.0, "start", "font-size:15px;font-weight:bold", title);
-        for (index, pass) in self.passes.iter().enumerate() {
+        for (index, pass) in self.commands.iter().enumerate() {
             let y = 36.0 + LEGEND_LINE * index as f64;
             svg += &rectangle(16.0, y, BAR, BAR, colour(index));
-            svg += &text(34.0, y + 10.0, "start", "font-family:monospace", &escaped(&pass.line, 110));
+            svg += &text(34.0, y + 10.0, "start", "font-family:monospace", &escaped(pass.name(), 110));
         }
         for stripe in (0..rows.len()).step_by(2) {
             svg += &rectangle(16.0, top + row_height * stripe as f64, RIGHT - 16.0, row_height, "#f4f4f4");

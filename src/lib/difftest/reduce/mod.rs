@@ -13,18 +13,15 @@ mod oddities;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::edits::{STRATEGIES, Strategy};
 use self::oddities::Oddities;
-use super::command::Unfinished;
+use super::Case;
 use super::observe::Observations;
-use super::oracle::excerpt;
-use super::{Case, FaultKind, Finding, Rejection, Shell, Target, Trial};
 use crate::syntax::{Code, Literal};
 
 /// The limits on a reduction.
@@ -35,91 +32,11 @@ pub struct Reduction {
     pub duration: Option<Duration>,
     /// Whether to end by giving everything a short name.
     pub renames: bool,
-    /// Once set, the reduction ends with the smallest so far. It must be the flag that the user's command watches.
+    /// Once set, the reduction ends with the smallest so far.
     pub stop: Arc<AtomicBool>,
 }
 
-/// Shrinks a failure, keeping its kind. `progress` hears of each smaller one.
-pub fn reduce_failure(finding: Finding, limits: &Reduction, progress: impl FnMut(&Finding)) -> Finding {
-    if finding.fault.kind == FaultKind::Timeout && matches!(finding.target, Target::Tier(_)) {
-        // Nothing could end the next hang either.
-        return finding;
-    }
-    let original = finding.clone();
-    let judge = move |case: &Case, max_steps| {
-        let trial = Trial::new(case.clone(), original.target.engine(), max_steps).ok()?;
-        // A pass that is careless of errors has another bug than the one that we are after.
-        if trial.expected.error().is_some() && original.expected.error().is_none() {
-            return None;
-        }
-        let Err(Rejection::Fault(fault)) = original.target.judge(&trial) else { return None };
-        let (target, origin) = (original.target.clone(), original.origin.clone());
-        fault.resembles(&original.fault).then_some(Finding {
-            case: trial.case,
-            expected: trial.expected,
-            target,
-            fault,
-            origin,
-        })
-    };
-    supervise(finding.case.clone(), limits, judge, progress).unwrap_or(finding)
-}
-
-/// Shrinks a case for as long as `test` succeeds on it. The error says why it does not succeed to begin with.
-pub fn reduce_while_passing(
-    case: Case,
-    test: Shell,
-    limits: &Reduction,
-    progress: impl FnMut(&Case),
-) -> Result<Case, String> {
-    match test.run(&case, case.program.to_json()) {
-        Ok(finished) if finished.status.success() => {}
-        Ok(finished) => return Err(format!("it ended with {}{}", finished.status, excerpt(&finished.stderr))),
-        Err(Unfinished::TimedOut) => return Err(format!("it was still running after {:?} (--timeout)", test.timeout)),
-        Err(Unfinished::Stopped) => return Ok(case),
-        Err(Unfinished::Broken(error)) => return Err(format!("cannot run `sh`: {error}")),
-    }
-    // A program that runs must go on running, and one that succeeds must go on succeeding.
-    let health =
-        |case: &Case, max_steps| Trial::new(case.clone(), None, max_steps).ok().map(|it| it.expected.error().is_none());
-    let original_health = health(&case, limits.max_steps);
-    let judge = move |case: &Case, max_steps| {
-        let is_healthy = original_health.is_none() || health(case, max_steps) >= original_health;
-        let passes = || test.run(case, case.program.to_json()).is_ok_and(|finished| finished.status.success());
-        (is_healthy && passes()).then(|| case.clone())
-    };
-    Ok(supervise(case.clone(), limits, judge, progress).unwrap_or(case))
-}
-
-/// Reduces on another thread, so that an answer comes in time even if a candidate hangs there. `judge` is given a
-/// candidate and a limit on its steps, and gives evidence if it is interesting. The result is the last evidence.
-fn supervise<T: Send + 'static>(
-    case: Case,
-    limits: &Reduction,
-    judge: impl Fn(&Case, u64) -> Option<T> + Send + 'static,
-    mut progress: impl FnMut(&T),
-) -> Option<T> {
-    /// Long enough for a running command to be killed.
-    const GRACE: Duration = Duration::from_secs(1);
-    let (sender, receiver) = mpsc::channel();
-    let own_limits = limits.clone();
-    thread::spawn(move || Reducer::new(case, &own_limits, &judge, sender).run());
-    let (started, mut stopped, mut last) = (Instant::now(), None, None);
-    while stopped.is_none_or(|since: Instant| since.elapsed() < GRACE) {
-        if limits.duration.is_some_and(|duration| started.elapsed() >= duration) {
-            limits.stop.store(true, Ordering::Relaxed);
-        }
-        stopped = stopped.or(limits.stop.load(Ordering::Relaxed).then(Instant::now));
-        match receiver.recv_timeout(Duration::from_millis(50)) {
-            Ok(evidence) => progress(last.insert(evidence)),
-            Err(RecvTimeoutError::Disconnected) => break,
-            Err(RecvTimeoutError::Timeout) => {}
-        }
-    }
-    last
-}
-
-struct Reducer<'a, T> {
+pub(super) struct Reducer<'a, T> {
     best: Case,
     /// What `best` does and has. No candidate may be odder.
     observed: Observations,
@@ -132,12 +49,17 @@ struct Reducer<'a, T> {
 }
 
 impl<'a, T> Reducer<'a, T> {
-    fn new(best: Case, limits: &'a Reduction, judge: &'a dyn Fn(&Case, u64) -> Option<T>, listener: Sender<T>) -> Self {
+    pub(super) fn new(
+        best: Case,
+        limits: &'a Reduction,
+        judge: &'a dyn Fn(&Case, u64) -> Option<T>,
+        listener: Sender<T>,
+    ) -> Self {
         let (observed, oddities) = (Observations::of(&best, limits.max_steps), Oddities::of(&best));
         Self { best, observed, oddities, tried: FxHashSet::default(), limits, judge, listener }
     }
 
-    fn run(mut self) {
+    pub(super) fn run(mut self) {
         // Sweeping up after each edit saves many steps, but the failure may need what it would sweep away.
         while self.round(true) || self.round(false) {}
         if self.limits.renames {

@@ -1,4 +1,8 @@
-//! What the testing tools share: interruption, progress bars, and files of programs with their arguments.
+//! What the testing tools share: the command under test, interruption, progress bars, and files of programs with their
+//! arguments.
+
+mod brench;
+mod commands;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -10,7 +14,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::TERM_SIGNALS;
 
-use super::{Failure, Source};
+pub use self::commands::{Chosen, CommandOptions, refuse_if_it_cannot_start};
+use super::{Failure, OutputFile, Source};
 use crate::difftest::Case;
 
 /// A flag that Ctrl-C and its like set, in place of ending the process. A tool that runs commands must end them first.
@@ -69,8 +74,7 @@ pub fn write_verdict(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Re
     }
 }
 
-/// Writes a file, and names it if that fails.
+/// Replaces a file whole or not at all, and names it if that fails.
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
-    std::fs::write(path, contents)
-        .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
+    OutputFile::replace(path, contents)
 }

@@ -190,3 +190,25 @@ pub fn evaluate(op: Op, operands: &[Constant]) -> Result<Constant, ArithmeticFau
         _ => return Err(ArithmeticFault::WrongOperands),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Slot;
+
+    /// The compiler cannot point here, since the match is on operands too.
+    #[test]
+    fn every_operation_on_plain_values_is_computed_and_has_the_type_of_its_row() {
+        for &op in Op::ALL.iter().filter(|&&op| op.is_repeatable() && op != Op::Const) {
+            let (Some(slots), Some(result)) = (op.info().operands, op.info().result) else { continue };
+            let example = |slot: &Slot| match slot.resolve(Some(&Type::Int))? {
+                Type::Int => Some(Constant::Int(1)),
+                ty => Constant::zero(&ty),
+            };
+            if let Some(operands) = slots.iter().map(example).collect::<Option<Vec<_>>>() {
+                let computed = evaluate(op, &operands).ok().map(Constant::ty);
+                assert_eq!(computed, result.resolve(Some(&Type::Int)), "`evaluate` must compute `{}`", op.name());
+            }
+        }
+    }
+}

@@ -187,6 +187,9 @@ fn report(heading: &str, finding: &Finding, folder: Option<&Path>) -> Result<(),
     if let Some(text) = finding.fault.written_text() {
         testing::write_file(&path.with_extension("after.txt"), text)?;
     }
+    if let Some(page) = finding.to_page() {
+        testing::write_file(&path.with_extension("html"), page)?;
+    }
     cli::note(format_args!("saved as {}", path.display()));
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use brilkit::cli::testing::{self, CommandOptions};
-use brilkit::cli::{self, Failure, ProgramInput};
+use brilkit::cli::{self, Failure, OutputFile, ProgramInput};
 use brilkit::difftest::{self, Case, Finding, Reduction, Rejection, Shell, Target};
 
 /// Shrink a program while a pass, analysis or back end still gets it wrong, or while a test still succeeds
@@ -31,6 +31,9 @@ struct Options {
     /// Write to this file, each time that the program gets smaller, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also write the failure as a page of bril-view
+    #[arg(long, value_name = "FILE.html", conflicts_with = "test")]
+    page: Option<PathBuf>,
     /// Stop after this long, with the smallest so far
     #[arg(long, value_name = "S", value_parser = testing::seconds)]
     seconds: Option<Duration>,
@@ -47,6 +50,12 @@ fn main() -> ExitCode {
         let comment = options.args.as_ref().map(|args| format!("# ARGS: {args}"));
         let case = Case::from_source(program, comment.as_deref().unwrap_or(source.text()));
         let (name, original_size) = (source.name(), case.program.instruction_count());
+        if let Some(page) = &options.page {
+            OutputFile::refuse_input(page, options.input.path.as_deref())?;
+            if options.output.as_ref() == Some(page) {
+                return Err(Failure::new("--page and --output name the same file"));
+            }
+        }
 
         let stop = testing::stop_flag()?;
         let limits = Reduction { max_steps: options.max_steps, duration: options.seconds, renames: false, stop };
@@ -57,10 +66,12 @@ fn main() -> ExitCode {
             // An error here will come again at the end, where it is reported.
             let _ = options.output.as_ref().map(|path| testing::write_file(path, text));
         };
+        let mut page = None;
         let (text, case) = match &options.test {
             None => {
                 let finding = failure(&options.command, case, name, &limits)?;
                 let finding = difftest::reduce_failure(finding, &limits, |it| keep(&it.case, it.to_string()));
+                page = options.page.as_ref().and_then(|path| Some((path, finding.to_page()?)));
                 (finding.to_string(), finding.case)
             }
             Some(line) => {
@@ -74,9 +85,10 @@ fn main() -> ExitCode {
         drop(bar);
         cli::note(format_args!("reduced from {original_size} instructions to {}", case.program.instruction_count()));
         match &options.output {
-            Some(path) => testing::write_file(path, text).map(|()| ExitCode::SUCCESS),
-            None => cli::write_text(text),
+            Some(path) => testing::write_file(path, text)?,
+            None => testing::write_verdict(|out| out.write_all(text.as_bytes()))?,
         }
+        page.map_or(Ok(()), |(path, html)| testing::write_file(path, html)).map(|()| ExitCode::SUCCESS)
     })
 }
 

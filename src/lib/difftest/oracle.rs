@@ -28,9 +28,20 @@ impl Trial {
 
     /// Like [`new`](Self::new), with every choice of how to run it.
     pub fn with_options(case: Case, options: Options) -> Result<Self, String> {
-        let trial = Self::however_it_ends(case, options);
-        match trial.expected.error() {
-            None | Some((ErrorKind::Memory | ErrorKind::Failed, _)) => Ok(trial),
+        Self::however_it_ends(case, options).if_binding()
+    }
+
+    /// The same program on other arguments.
+    pub(super) fn with_args(&self, args: Vec<String>, max_steps: u64) -> Result<Self, String> {
+        let options = Options { max_steps: Some(max_steps), ..self.options.clone() };
+        let expected = Run::of(&self.case.program, &args, &options);
+        let case = Case { program: self.case.program.clone(), args };
+        Self { case, expected, is_sound: self.is_sound, options }.if_binding()
+    }
+
+    fn if_binding(self) -> Result<Self, String> {
+        match self.expected.error() {
+            None | Some((ErrorKind::Memory | ErrorKind::Failed, _)) => Ok(self),
             Some((_, message)) => Err(message.into()),
         }
     }

@@ -6,7 +6,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::fault::{Hint, Written};
 use super::run::Run;
-use super::{Case, Fault, Role, Target, Trial, Trivia};
+use super::{Case, Fault, Role, Target, Trial, Trivia, page_of_failure};
 use crate::syntax::Position;
 
 /// How many lines of each output are shown.
@@ -24,6 +24,15 @@ pub struct Finding {
     pub fault: Fault,
     /// Where the case came from, in words.
     pub origin: String,
+}
+
+impl Finding {
+    /// The failure as a page of `bril-view`, if it is that of a user's command.
+    pub fn to_page(&self) -> Option<String> {
+        let args = self.fault.other_args.as_ref().map_or(&self.case.args, |other| &other.0).clone();
+        let case = Case { program: self.case.program.clone(), args };
+        Some(page_of_failure(&case, self.target.command()?.name(), self.fault.program(), &self.fault))
+    }
 }
 
 impl fmt::Display for Finding {

@@ -58,7 +58,12 @@ fn search(
     progress: impl FnMut(&Finding),
 ) -> Option<Finding> {
     let (case, original) = (original.case.clone(), original.clone());
-    supervise(case, limits, over, move |case, max_steps| original.again(case.clone(), max_steps), progress)
+    // A missing guard is another bug than a rewrite that is wrong on the very arguments that the pass saw.
+    let takes_other_args = |finding: &Finding| finding.fault.other_args.is_some();
+    let judge = move |case: &Case, max_steps| {
+        original.again(case.clone(), max_steps).filter(|it| takes_other_args(it) == takes_other_args(&original))
+    };
+    supervise(case, limits, over, judge, progress)
 }
 
 impl Finding {

@@ -6,7 +6,6 @@
 use indexmap::IndexSet;
 
 use crate::difftest::{Case, Fault, Trial};
-use crate::exec::Options;
 use crate::syntax::{Literal, Program, Type};
 
 /// The most argument lists that are tried on one program.
@@ -21,8 +20,7 @@ pub(super) fn judge_variations(trial: &Trial, output: &Program) -> Result<(), Fa
 /// Arguments on which the original does not end within `max_steps` prove nothing. Nor do those on which it fails,
 /// unless it fails on its own arguments too: whether a pass must keep errors is for the choice of programs to say.
 fn judge_on(trial: &Trial, output: &Program, args: Vec<String>, max_steps: u64) -> Result<(), Fault> {
-    let case = Case { program: trial.case.program.clone(), args };
-    let other = Trial::with_options(case, Options { max_steps: Some(max_steps), ..trial.options.clone() });
+    let other = trial.with_args(args, max_steps);
     let Some(other) = other.ok().filter(|it| it.expected.error().is_none() || trial.expected.error().is_some()) else {
         return Ok(());
     };

@@ -1,10 +1,10 @@
 //! What an analysis must say of each block, and what more it may say, from our own [`report`]s.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::{Analysis, Fact};
+use super::{Analysis, Fact, constants};
 use crate::report::{self, ByName, Definition, InOut};
-use crate::syntax::{Code, Error, Function, Literal, Name, Parameter, Program, Type};
+use crate::syntax::{Code, Error, Function, Name, Program};
 
 /// The names in one function, all of whose blocks have labels.
 pub(super) struct Blocks {
@@ -62,7 +62,7 @@ pub(super) enum Side {
 }
 
 impl Side {
-    fn of<T>(self, both: &InOut<T>) -> &[T] {
+    pub fn of<T>(self, both: &InOut<T>) -> &[T] {
         if self == Self::Out { &both.at_end } else { &both.at_start }
     }
 }
@@ -74,17 +74,17 @@ pub(super) struct Expected {
     /// What the list is, in words.
     pub title: String,
     pub required: BTreeSet<Fact>,
-    optional: BTreeSet<Fact>,
+    pub optional: BTreeSet<Fact>,
     /// The variables of which anything may be said, since they have no value here in any run.
-    valueless: BTreeSet<String>,
+    pub valueless: BTreeSet<String>,
 }
 
 impl Expected {
-    fn new(block: &Name, side: Side, what: &str, required: BTreeSet<Fact>) -> Self {
+    pub fn new(block: &Name, side: Side, what: &str, required: BTreeSet<Fact>) -> Self {
         let title = match side {
             Side::Whole => what.into(),
-            Side::In => format!("{what} in"),
-            Side::Out => format!("{what} out"),
+            Side::In => format!("{what} at its start"),
+            Side::Out => format!("{what} at its end"),
         };
         let (optional, valueless) = Default::default();
         Self { block: block.to_string(), side, title, required, optional, valueless }
@@ -93,35 +93,6 @@ impl Expected {
     pub fn allows(&self, fact: &Fact) -> bool {
         self.required.contains(fact) || self.optional.contains(fact) || self.valueless.contains(&fact.0)
     }
-
-    /// The claim that `variable` has the value written as `text`, unless that is a word for "not constant", like `?`.
-    pub fn constant_claim(&self, variable: String, text: &str) -> Option<Fact> {
-        match normal_number_or_truth(text) {
-            Some(value) => Some((variable, value)),
-            None => Some((variable, text.into())).filter(|character| self.allows(character)),
-        }
-    }
-}
-
-/// One spelling for each value, whatever language printed it: `True` is `true`, and `2.0` is `2`.
-fn normal_number_or_truth(text: &str) -> Option<String> {
-    if let Ok(truth) = text.to_ascii_lowercase().parse::<bool>() {
-        return Some(truth.to_string());
-    }
-    if let Ok(integer) = text.parse::<i64>() {
-        return Some(integer.to_string());
-    }
-    let float = text.parse::<f64>().ok().filter(|float| float.is_finite())?;
-    let is_integer = (float as i64 as f64).to_bits() == float.to_bits() && float < 2f64.powi(63);
-    Some(if is_integer { (float as i64).to_string() } else { format!("{float:?}") })
-}
-
-fn constant(variable: &Name, literal: &Literal) -> Fact {
-    let text = match literal {
-        Literal::Char(letter) => letter.to_string(),
-        _ => literal.to_string(),
-    };
-    (variable.to_string(), normal_number_or_truth(&text).unwrap_or(text))
 }
 
 /// The right results, by function. Where there is more than one way to write them down, there is one for each.
@@ -146,7 +117,7 @@ pub(super) fn readings(
         Analysis::Live => {
             let liveness = report::liveness(program)?;
             let live = |(block, side, live): (&Name, Side, &[Name])| {
-                Expected::new(block, side, "the variables live", live.iter().map(simple).collect())
+                Expected::new(block, side, "the live variables", live.iter().map(simple).collect())
             };
             functions.iter().map(|it| both_ends(it, &liveness[&it.function]).map(live).collect()).collect()
         }
@@ -154,7 +125,7 @@ pub(super) fn readings(
             let reaching = report::reaching_definitions(program)?;
             functions.iter().map(|it| definitions(it, &reaching[&it.function])).collect()
         }
-        Analysis::ConstBlocks => constants(program, functions)?,
+        Analysis::ConstBlocks => constants::expected(program, functions)?,
     };
     Ok(vec![reading])
 }
@@ -174,14 +145,17 @@ fn of_blocks<'a, T, List: IntoIterator<Item = &'a Name>>(
     functions.iter().map(of_function).collect()
 }
 
-fn both_ends<'a, T>(blocks: &Blocks, table: &'a ByName<InOut<T>>) -> impl Iterator<Item = (&'a Name, Side, &'a [T])> {
+pub(super) fn both_ends<'a, T>(
+    blocks: &Blocks,
+    table: &'a ByName<InOut<T>>,
+) -> impl Iterator<Item = (&'a Name, Side, &'a [T])> {
     blocks.each(table).flat_map(|(block, both)| [Side::In, Side::Out].map(|side| (block, side, side.of(both))))
 }
 
 /// Whether a parameter counts as a definition is a matter of taste.
 fn definitions(blocks: &Blocks, reaching: &report::Reaching) -> Vec<Expected> {
     let expect = |(block, side, numbers): (&Name, Side, &[usize])| {
-        let mut expected = Expected::new(block, side, "the definitions that reach", BTreeSet::new());
+        let mut expected = Expected::new(block, side, "the reaching definitions", BTreeSet::new());
         for Definition { variable, block, index, .. } in numbers.iter().map(|&number| &reaching.definitions[number]) {
             match index {
                 Some(_) => expected.required.insert((variable.to_string(), block.to_string())),
@@ -191,60 +165,4 @@ fn definitions(blocks: &Blocks, reaching: &report::Reaching) -> Vec<Expected> {
         expected
     };
     both_ends(blocks, &reaching.blocks).map(expect).collect()
-}
-
-/// Constant propagation comes in several strengths. An answer must have what [`report::block_constants`] finds with no
-/// folding, of the variables that are surely assigned. It may have whatever [`report::constants`] finds by folding
-/// operations and branches.
-fn constants(program: &Program, functions: &[Blocks]) -> Result<Vec<Vec<Expected>>, Error> {
-    let (plain, found) = (report::block_constants(program)?, report::constants(program)?);
-    let reaching = report::reaching_definitions(&with_every_variable_a_parameter(program))?;
-    let of_function = |(function, blocks): (&Function, &Blocks)| {
-        let (found, reaching) = (&found[&function.name], &reaching[&function.name]);
-        let never_run: BTreeSet<&Name> = found.never_run.iter().collect();
-        let folded: BTreeMap<usize, &Literal> =
-            found.definitions.iter().filter_map(|it| Some((it.definition.index?, &it.value))).collect();
-        let as_folded = |definition: &Definition| Some(constant(&definition.variable, folded.get(&definition.index?)?));
-        let gives_value = |definition: &&Definition| match definition.index {
-            Some(_) => !never_run.contains(&definition.block),
-            None => blocks.parameters.contains(definition.variable.as_str()),
-        };
-        let expect = |(block, side, numbers): (&Name, Side, &[usize])| {
-            let mut by_variable: BTreeMap<&Name, Vec<&Definition>> = BTreeMap::new();
-            for definition in numbers.iter().map(|&number| &reaching.definitions[number]) {
-                by_variable.entry(&definition.variable).or_default().push(definition);
-            }
-            let mut expected = Expected::new(block, side, "the constants", BTreeSet::new());
-            let plain = &plain[&function.name][block];
-            let plain = if side == Side::Out { &plain.at_end } else { &plain.at_start };
-            for (variable, definitions) in by_variable {
-                let is_assigned = definitions.iter().all(|definition| definition.index.is_some());
-                let facts = if is_assigned { &mut expected.required } else { &mut expected.optional };
-                facts.extend(plain.get(variable).map(|value| constant(variable, value)));
-                let running: Vec<&Definition> = definitions.into_iter().filter(gives_value).collect();
-                expected.valueless.extend(running.is_empty().then(|| variable.to_string()));
-                expected.optional.extend(unanimous(running.into_iter().map(as_folded)));
-            }
-            expected
-        };
-        both_ends(blocks, &reaching.blocks).filter(|(block, ..)| !never_run.contains(block)).map(expect).collect()
-    };
-    Ok(program.functions.iter().zip(functions).map(of_function).collect())
-}
-
-/// The fact that all of `facts` are, if there is one.
-fn unanimous(mut facts: impl Iterator<Item = Option<Fact>>) -> Option<Fact> {
-    let first = facts.next()??;
-    facts.all(|other| other.as_ref() == Some(&first)).then_some(first)
-}
-
-/// In this program, a parameter's definition reaches wherever the variable may be unassigned in the original.
-fn with_every_variable_a_parameter(program: &Program) -> Program {
-    let mut program = program.clone();
-    for function in &mut program.functions {
-        let mut variables: BTreeSet<Name> = function.instructions().filter_map(|it| it.dest.clone()).collect();
-        variables.retain(|variable| function.args.iter().all(|parameter| parameter.name != *variable));
-        function.args.extend(variables.into_iter().map(|variable| Parameter::new(variable, Type::Any)));
-    }
-    program
 }

@@ -6,7 +6,10 @@
 //! out. `answers` reads what the command printed, and `expected` says what it must and may hold.
 
 mod answers;
+mod constants;
 mod expected;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 
@@ -43,22 +46,22 @@ impl Analysis {
     pub(super) fn judge(self, case: &Case, shell: &Shell) -> Result<(), Rejection> {
         let case = Case { program: self.prepared(&case.program), args: case.args.clone() };
         let (text, stderr) = filter("analysis", shell, &case)?;
-        let blocks = Blocks::of(&case.program)?;
-        let fault = match answers::read(&text, &blocks) {
-            Err(error) => Fault::new(FaultKind::InvalidJson, unreadable(&text, error) + &excerpt(&stderr)),
-            Ok(answers) => {
-                let compare = |expected: &Vec<Vec<Expected>>| -> Vec<Difference> {
-                    let functions = blocks.iter().zip(&answers).zip(expected);
-                    functions.flat_map(|((blocks, answer), expected)| self.compare(blocks, answer, expected)).collect()
-                };
-                let readings = expected::readings(self, &case.program, &blocks)?;
-                match readings.iter().map(compare).min_by_key(Vec::len).filter(|it| !it.is_empty()) {
-                    Some(differences) => self.fault(differences),
-                    None => return Ok(()),
-                }
-            }
+        self.judge_answer(&case.program, &text, &stderr).map_err(|rejection| match rejection {
+            Rejection::Fault(fault) => fault.caused_by(Written::Other(text, None)).into(),
+            Rejection::Skipped => Rejection::Skipped,
+        })
+    }
+
+    fn judge_answer(self, program: &Program, text: &str, stderr: &str) -> Result<(), Rejection> {
+        let blocks = Blocks::of(program)?;
+        let answers = answers::read(text, &blocks)
+            .map_err(|error| Fault::new(FaultKind::InvalidJson, unreadable(text, error) + &excerpt(stderr)))?;
+        let compare = |expected: &Vec<Vec<Expected>>| -> Vec<Difference> {
+            let functions = blocks.iter().zip(&answers).zip(expected);
+            functions.flat_map(|((blocks, answer), expected)| self.compare(blocks, answer, expected)).collect()
         };
-        Err(fault.caused_by(Written::Other(text, None)).into())
+        let nearest = expected::readings(self, program, &blocks)?.iter().map(compare).min_by_key(Vec::len);
+        nearest.filter(|it| !it.is_empty()).map_or(Ok(()), |differences| Err(self.fault(differences).into()))
     }
 
     /// The program as the command sees it.
@@ -102,7 +105,7 @@ impl Analysis {
                 block if blocks.parameters.contains(&subject) && !blocks.all.contains(&block) => None,
                 block => Some((subject, block)),
             },
-            Self::ConstBlocks => expected.constant_claim(subject, &detail),
+            Self::ConstBlocks => constants::claim(expected, subject, &detail),
         };
         let given: BTreeSet<Fact> =
             answer.facts(self, listed_as, expected.side).into_iter().filter_map(translate).collect();

@@ -1,13 +1,18 @@
-//! `bril-fuzz`, `bril-reduce` and `bril-compare`, with passes made of shell commands.
+//! `bril-fuzz`, `bril-reduce` and `bril-compare`, with commands under test made of shell commands.
+
+mod analyses;
+mod comparison;
+mod demands;
+mod files_and_processes;
+mod reports;
 
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use std::time::Duration;
 
 use assert_cmd::cargo::cargo_bin;
 use brilkit::Program;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
 const SUB_TO_ADD: &str = r#"sed 's/"sub"/"add"/'"#;
@@ -42,6 +47,21 @@ impl Ran {
         self
     }
 
+    #[track_caller]
+    fn lacks(self, text: &str) -> Self {
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "{text:?} in:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
     fn instructions(&self) -> usize {
         Program::from_text(&self.stdout).unwrap().instruction_count()
     }
@@ -50,7 +70,10 @@ impl Ran {
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        for (name, text) in files {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+        }
         Self(folder)
     }
 
@@ -67,6 +90,18 @@ impl Folder {
 
     fn run(&self, words: &[&str]) -> Ran {
         self.command(words).output().unwrap().into()
+    }
+
+    /// Runs a line of shell.
+    fn sh(&self, line: &str) -> Ran {
+        self.run(&["sh", "-c", line])
+    }
+
+    fn names_in(&self, subfolder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path().join(subfolder)).unwrap();
+        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     fn read(&self, name: &str) -> String {
@@ -134,7 +169,7 @@ fn a_failure_is_reduced_saved_and_replayed_first() {
 
     folder.run(&["bril-fuzz", "--pass", pass, "--out", "found", "--count", "0"]).expect(1, &format!("on {saved}"));
     folder.run(&["bril-fuzz", "--pass", "cat", "--out", "found", "--count", "2"]).expect(0, "3 programs");
-    assert_eq!(fs::read_dir(folder.0.path().join("found")).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(folder.0.path().join("found")).unwrap().count(), 4);
 }
 
 #[test]
@@ -171,116 +206,10 @@ fn a_program_is_reduced_under_a_pass_or_a_test() {
     folder.run(&["bril-reduce", "--pass", "cat", "--args", "", "a.bril"]).expect(2, "error: cannot run a.bril");
 }
 
-#[test]
-fn large_streams_do_not_deadlock() {
-    let long = format!("@main {{\n  x: int = const 1;\n{}}}\n", "  print x;\n".repeat(5000));
-    let noisy = "head -c 1000000 /dev/zero >&2; head -c 1000000 /dev/zero | tr '\\0' ' '; cat";
-    Folder::with(&[("a.bril", &long)])
-        .run(&["bril-compare", "--timeout", "600", "--pass", noisy, "a.bril"])
-        .expect(0, "1 of 1 right");
-}
-
-/// A command that leaves a grandchild running. That holds the pipe `alive` open for as long as it lives.
-const LINGERING: &str = "(echo started; sleep 600) > alive & wait";
-
-/// Starts a tool, calls `meanwhile` once [`LINGERING`] runs, and returns only when all of that command has gone.
-fn run_lingering(folder: &Folder, words: &[&str], meanwhile: impl FnOnce(u32)) -> Ran {
-    use std::io::{BufRead, BufReader};
-    folder.run(&["mkfifo", "alive"]).expect(0, "");
-    let tool = folder.command(words).spawn().unwrap();
-    let mut lines = BufReader::new(fs::File::open(folder.0.path().join("alive")).unwrap()).lines();
-    assert_eq!(lines.next().unwrap().unwrap(), "started");
-    meanwhile(tool.id());
-    let (sender, gone) = std::sync::mpsc::channel();
-    std::thread::spawn(move || sender.send(lines.count()));
-    gone.recv_timeout(Duration::from_secs(120)).expect("the command outlived the tool");
-    tool.wait_with_output().unwrap().into()
-}
-
-fn interrupt(process: u32) {
-    assert!(Command::new("sh").arg("-c").arg(format!("kill -INT {process}")).status().unwrap().success());
-}
-
-#[test]
-fn a_timeout_kills_the_whole_command() {
-    let words = ["bril-compare", "--timeout", "2", "--pass", LINGERING, "a.bril"];
-    run_lingering(&Folder::with(&[("a.bril", COUNTDOWN)]), &words, |_| {}).expect(1, "timeout");
-}
-
-#[test]
-fn an_interrupt_kills_the_whole_command() {
-    let fuzz = ["bril-fuzz", "-j1", "--timeout", "600", "--pass", LINGERING];
-    let compare = ["bril-compare", "--timeout", "600", "--pass", LINGERING, "a.bril"];
-    for words in [fuzz, compare] {
-        run_lingering(&Folder::with(&[("a.bril", COUNTDOWN)]), &words, interrupt).expect(2, "error: interrupted");
-    }
-}
-
-#[test]
-fn an_interrupted_reduction_gives_the_smallest_so_far() {
-    let test = format!("echo >> calls; [ $(wc -l < calls) -le 2 ] || {{ {LINGERING}; }}");
-    let words = ["bril-reduce", "--timeout", "600", "--test", &test, "a.bril"];
-    let ran = run_lingering(&Folder::with(&[("a.bril", COUNTDOWN)]), &words, interrupt).expect(0, "# ARGS: 3\n");
-    assert_eq!(ran.instructions(), 5);
-}
-
-fn benchmarks() -> Folder {
-    let idle = "@main { a: int = const 1; b: int = const 2; c: int = const 3; print a; }";
-    Folder::with(&[("a.bril", COUNTDOWN), ("it's <b>, \"c\".bril", idle), ("library.bril", "@f {}"), ("notes.txt", "")])
-}
-
-#[test]
-fn the_table_has_counts_ratios_and_their_mean() {
-    let ran = benchmarks().run(&["bril-compare", "--pass", "dce", "."]).expect(0, "pass 1: 2 of 2 right: dce\n");
-    let rows: Vec<Vec<&str>> = ran.stdout.lines().map(|line| line.split_whitespace().collect()).collect();
-    assert_eq!(rows[2], ["a", "6", "6", "5", "0.833", "5", "0.833"]);
-    // The square root of 5/6 times 2/4.
-    assert_eq!(rows[4], ["geometric", "mean", "0.645", "0.645"]);
-}
-
-#[test]
-fn the_suggested_command_runs_as_printed() {
-    let folder = Folder::with(&[("it's $a `b`.bril", COUNTDOWN)]);
-    let ran = folder.run(&["bril-compare", "--pass", SUB_TO_ADD, "."]).expect(1, "line 2: expected \"2\", got \"4\"");
-    let command = ran.stdout.split("to shrink it: ").nth(1).unwrap();
-    folder.run(&["sh", "-c", command]).expect(0, "reduced from 6");
-}
-
-#[test]
-fn csv_is_brenchs_and_names_stay_text() {
-    let folder = benchmarks();
-    let ran =
-        folder.run(&["bril-compare", "--csv", "--plot", "p.svg", "--pass", "dce && true", "--pass", SUB_TO_ADD, "."]);
-    let (name, sed) = (r#""it's <b>, ""c""""#, r#""sed 's/""sub""/""add""/'""#);
-    let expected = format!(
-        "benchmark,run,result\na,baseline,6\na,dce && true,5\na,{sed},incorrect\n\
-         {name},baseline,4\n{name},dce && true,2\n{name},{sed},4\n"
-    );
-    assert_eq!(ran.expect(1, "to shrink it").stdout, expected.replace('\n', "\r\n"));
-    let svg = folder.read("p.svg");
-    for text in [">it's &lt;b&gt;, \"c\"<", ">dce &amp;&amp; true<", ">0.645<", ">wrong output<"] {
-        assert!(svg.contains(text), "no {text} in {svg}");
-    }
-}
-
-#[test]
-fn a_program_that_cannot_run_is_a_failure_and_a_missing_path_an_error() {
-    let folder = Folder::with(&[("a.bril", "@main(n: int) {}"), ("b.bril", "@main {")]);
-    let ran = folder.run(&["bril-compare", "--json", "--pass", "cat", "."]).expect(1, "b.bril:1:8");
-    let json: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!(
-        json["passes"],
-        json!([{ "command": "cat", "failures": 0, "dynamic_geomean": null, "static_geomean": null }])
-    );
-    folder.run(&["bril-compare", "--pass", "cat", "a.bril"]).expect(1, "a.bril: cannot run, even with no pass");
-    folder.run(&["bril-compare", "--pass", "cat", "c.bril"]).expect(2, "error: cannot read c.bril");
-    Folder::with(&[]).run(&["bril-compare", "--pass", "cat", "."]).expect(2, "no .bril file");
-}
-
 /// The Python pass, under the interpreter itself: a version manager's wrapper takes longer than the pass does.
 fn python_pass(folder: &Folder, bug: &str) -> String {
     let python = folder.run(&["python3", "-c", "import sys; print(sys.executable)"]).stdout;
-    fs::write(folder.0.path().join("lvn.py"), include_str!("../passes/lvn.py")).unwrap();
+    fs::write(folder.0.path().join("lvn.py"), include_str!("../../passes/lvn.py")).unwrap();
     format!("'{}' -S lvn.py {bug}", python.trim())
 }
 

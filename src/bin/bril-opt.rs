@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use brilkit::cli::{self, ProgramInput};
-use brilkit::passes::{Pass, Step, run_passes};
+use brilkit::passes::{Goal, Pass, Step, run_pipeline};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 /// Make a Bril program execute fewer instructions
@@ -19,6 +19,9 @@ struct Options {
     /// Run these passes, in this order, instead of the default pipeline
     #[arg(long, value_name = "PASS,…", value_delimiter = ',', value_parser = pass(), hide_possible_values = true)]
     passes: Option<Vec<&'static Pass>>,
+    /// Do not unroll, and inline only as far as the program stays no longer than it was
+    #[arg(long, conflicts_with = "passes")]
+    size: bool,
     /// List the passes, and exit
     #[arg(long)]
     list: bool,
@@ -29,6 +32,9 @@ struct Options {
     /// Show on standard error how much each pass changed, and the size that it left
     #[arg(long)]
     stats: bool,
+    /// Check the invariants of the IR after every pass, and name the pass that breaks one
+    #[arg(long)]
+    verify: bool,
 }
 
 fn pass() -> impl TypedValueParser<Value = &'static Pass> {
@@ -42,13 +48,23 @@ fn main() -> ExitCode {
             let rows = Pass::all().iter().map(|pass| format!("{:16}{}\n", pass.name(), pass.summary()));
             return cli::write_text(rows.collect::<String>());
         }
-        let passes = options.passes.clone().unwrap_or_else(Pass::default_pipeline);
+        let goal = if options.size { Goal::Size } else { Goal::Speed };
+        let passes = options.passes.clone().unwrap_or_else(|| goal.pipeline());
         cli::filter(&options.input, |program| {
             if options.stats {
                 cli::note(format_args!("{:16}{:>8}{:>14}", "pass", "changes", "instructions"));
                 cli::note(format_args!("{:16}{:>22}", "(input)", program.instruction_count()));
             }
-            run_passes(program, &passes, |step| report(step, &options))
+            run_pipeline(program, &passes, goal, |step| {
+                if options.verify {
+                    step.verify()?;
+                }
+                // A pipeline of ours repeats itself until nothing changes, and the idle part is not worth showing.
+                if !step.is_conversion() && (options.passes.is_some() || !step.was_skipped()) {
+                    report(step, &options);
+                }
+                Ok(())
+            })
         })
     })
 }

@@ -7,15 +7,20 @@
 //! one argument or a jump to no label.
 
 mod calls;
+mod context;
 pub(crate) mod control;
 pub(crate) mod link;
 mod loops;
+mod manager;
 mod memory;
 mod pipeline;
 pub(crate) mod scalar;
 pub(crate) mod ssa;
+#[cfg(test)]
+mod tests;
 
-pub use pipeline::{Pass, Step, run_passes};
+pub use manager::{Step, run_passes, run_pipeline};
+pub use pipeline::{Goal, Pass};
 pub use ssa::{Form, Placement};
 
 use crate::analysis::{Invariants, signatures, verify_module};

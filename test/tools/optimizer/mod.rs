@@ -1,53 +1,85 @@
-//! What each pass of `bril-opt` does, and what it must leave alone. The fuzzer shows that they are right; these show
-//! that they work at all, by counting how often an opcode runs.
+//! The flags of `bril-opt`, and what other tools see of its passes. The passes' own tests are in the library.
 
-mod calls;
-mod command_line;
-mod control_flow;
-mod loops;
-mod no_slower;
-mod values;
-
+use assert_cmd::cargo::cargo_bin_cmd;
 use brilkit::Program;
-use brilkit::analysis::{check, check_ssa};
-use brilkit::exec::{self, Options};
 use brilkit::passes::{Pass, run_passes};
-use brilkit::syntax::Code;
 
-/// The output, the exit status or `None` for an error, and every opcode executed.
-fn trace(program: &Program, args: &str) -> (Vec<u8>, Option<u8>, Vec<String>) {
-    let (mut output, mut opcodes) = (Vec::new(), Vec::new());
-    let args: Vec<&str> = args.split_whitespace().collect();
-    let outcome = exec::run_observed(program, &args, &Options::default(), &mut output, &mut |event| {
-        if let exec::Event::Executed { function, index, .. } = event
-            && let Code::Instruction(instruction) = &program.functions[function].instrs[index]
-        {
-            opcodes.push(instruction.op.to_string());
-        }
-        Ok(())
-    });
-    (output, outcome.ok().map(|it| it.exit_status), opcodes)
+/// Standard output and standard error.
+fn run(args: &[&str]) -> [String; 2] {
+    let program = "@main { a: int = const 2; b: int = add a a; print b; }";
+    let assert = cargo_bin_cmd!("bril-opt").arg("-t").args(args).write_stdin(program).assert().success();
+    [&assert.get_output().stdout, &assert.get_output().stderr].map(|bytes| String::from_utf8_lossy(bytes).into())
 }
 
-/// Runs the passes with the checker after each. With no names, it runs the default pipeline.
-fn optimized(passes: &str, text: &str) -> Program {
-    let named: Vec<_> = passes.split_whitespace().map(|name| Pass::named(name).unwrap()).collect();
-    let passes = if named.is_empty() { Pass::default_pipeline() } else { named };
-    let program = Program::from_text(text).unwrap();
-    let is_sound = check(&program).faults.is_empty();
-    let result = run_passes(program, &passes, |step| {
-        let findings = if step.is_ssa() { check_ssa(&step.program()) } else { check(&step.program()) };
-        assert!(!is_sound || findings.faults.is_empty(), "after {}: {findings:?}", step.pass().name());
-    });
-    result.unwrap()
+#[test]
+fn the_list_names_every_pass_and_the_pipeline_uses_every_pass() {
+    let [list, _] = run(&["--list"]);
+    let listed: Vec<&str> = list.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(listed, Pass::all().iter().map(Pass::name).collect::<Vec<_>>());
+    assert!(listed.iter().all(|name| Pass::default_pipeline().iter().any(|pass| pass.name() == *name)));
 }
 
-/// The passes keep the behaviour, and take the number of times that `opcode` runs from `before` to `after`.
-#[track_caller]
-fn assert_runs(passes: &str, text: &str, args: &str, opcode: &str, [before, after]: [usize; 2]) {
-    let result = optimized(passes, text);
-    let [old, new] = [&Program::from_text(text).unwrap(), &result].map(|program| trace(program, args));
-    assert_eq!((&old.0, old.1), (&new.0, new.1), "the behaviour changed:\n{result}");
-    let counts = [old.2, new.2].map(|opcodes| opcodes.iter().filter(|it| *it == opcode).count());
-    assert_eq!(counts, [before, after], "executions of `{opcode}`:\n{result}");
+#[test]
+fn the_text_after_a_pass_goes_to_standard_error() {
+    let [json, shown] = run(&["--passes", "sccp,dce", "--print-after", "sccp"]);
+    assert_eq!(shown, "# after sccp\n@main {\n  a: int = const 2;\n  b: int = const 4;\n  print b;\n}\n\n");
+    assert_eq!(brilkit::Program::from_json(&json).unwrap().instruction_count(), 2);
+    assert_eq!(run(&["--passes", "sccp,dce", "--print-after"])[1].matches("# after").count(), 2);
+}
+
+#[test]
+fn the_statistics_give_changes_and_sizes() {
+    let [_, table] = run(&["--passes", "sccp,dce", "--stats"]);
+    let words: Vec<&str> = table.split_whitespace().collect();
+    assert_eq!(words, ["pass", "changes", "instructions", "(input)", "3", "sccp", "1", "3", "dce", "1", "2"]);
+}
+
+#[test]
+fn an_unknown_pass_is_an_error_that_lists_the_known_ones() {
+    let assert = cargo_bin_cmd!("bril-opt").args(["--passes", "magic"]).assert().code(2).stdout("");
+    assert!(String::from_utf8_lossy(&assert.get_output().stderr).contains("licm"));
+}
+
+#[test]
+fn a_chain_of_loops_under_one_condition_is_not_threaded_into_a_ladder() {
+    let frontier_entries = |length: usize| {
+        let rung =
+            |k| format!(".g{k}: br c .l{k} .g{0}; .l{k}: n: int = add n n; t: bool = lt n m; br t .l{k} .g{0};", k + 1);
+        let rungs: String = (0..length).map(rung).collect();
+        let text = format!("@main(c: bool, n: int, m: int) {{ {rungs} .g{length}: print n; }}");
+        let threaded = run_passes(Program::from_text(&text).unwrap(), &[Pass::named("thread").unwrap(); 2], |_| {});
+        let frontiers = brilkit::report::frontiers(&threaded.unwrap()).unwrap();
+        serde_json::to_string(&frontiers).unwrap().matches(',').count()
+    };
+    assert!(frontier_entries(200) < 3 * frontier_entries(100));
+}
+
+#[test]
+fn the_emitter_marks_just_the_proven_divisions_exact() {
+    let emit = |factor| {
+        let text = format!(
+            "@main(n: int) {{ f: int = const {factor}; d: int = const 8; x: int = mul n f; q: int = div x d; print q; }}"
+        );
+        brilkit::llvm::emit(&Program::from_text(&text).unwrap()).unwrap()
+    };
+    assert!(emit(24).contains("%q = sdiv exact i64"));
+    assert!(emit(12).contains("%q = sdiv i64"));
+}
+
+#[test]
+fn the_pipeline_for_size_does_not_unroll() {
+    let program = "@main(n: int) { one: int = const 1; i: int = const 0;
+        .top: print i; i: int = add i one; more: bool = lt i n; br more .top .end; .end: }";
+    let size = |args: &[&str]| {
+        let assert = cargo_bin_cmd!("bril-opt").args(["-t", "--verify"]).args(args).write_stdin(program).assert();
+        Program::from_json(&String::from_utf8_lossy(&assert.success().get_output().stdout)).unwrap().instruction_count()
+    };
+    assert_eq!(size(&["--size"]), 6);
+    assert!(size(&[]) > 12);
+}
+
+#[test]
+fn the_rounds_that_change_nothing_are_not_shown() {
+    let [_, table] = run(&["--stats"]);
+    assert!(table.lines().count() < Pass::default_pipeline().len() / 2, "{table}");
 }

@@ -1,11 +1,34 @@
-//! Deletes the functions that no run can call. A program with no `main` is a library, and keeps them all.
+//! Deleting the functions that no run can call.
+//!
+//! ```bril
+//! @unused { call @unused; call @used; }
+//! @used { nop; }
+//! @main { call @used; }
+//! ```
+//!
+//! `bril-opt --passes dead-functions` gives:
+//!
+//! ```bril
+//! @used {
+//!   nop;
+//! }
+//! @main {
+//!   call @used;
+//! }
+//! ```
+//!
+//! Bril has no function pointers, so a search from `main` along the calls finds every function that can run. A program
+//! with no `main` is a library, and keeps them all.
+//!
+//! The graph that it searches is Ryder's, *Constructing the call graph of a program*, 1979.
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{FuncId, Immediate, Module};
+use crate::passes::context::Context;
 
-pub(crate) fn remove(module: &mut Module) -> usize {
+pub(crate) fn remove(module: &mut Module, _: &mut Context) -> usize {
     let Some(main) = module.main() else { return 0 };
     let called = called_from(module, main);
     let before = module.functions.len();

@@ -1,34 +1,68 @@
 //! Inlining: a call is replaced by a copy of the callee, which saves the `call` and the `ret` and shows each side
 //! what the other does.
 //!
+//! ```bril
+//! @max(a: int, b: int): int {
+//!   first: bool = gt a b;
+//!   br first .a .b;
+//! .a:
+//!   ret a;
+//! .b:
+//!   ret b;
+//! }
+//! @main(x: int, y: int) {
+//!   m: int = call @max x y;
+//!   print m;
+//! }
+//! ```
+//!
+//! `bril-opt --passes inline,dead-functions,layout` gives:
+//!
+//! ```bril
+//! @main(x: int, y: int) {
+//!   first: bool = gt x y;
+//!   br first .block .b;
+//! .b:
+//!   x: int = id y;
+//! .block:
+//!   print x;
+//! }
+//! ```
+//!
+//! The copy has variables of its own. In SSA it never assigns its parameters, so it can read the arguments directly, and
+//! its `ret`s become the inputs of a phi.
+//!
 //! The choice is made from the leaves of the call graph up, where the size that each function will have is known.
-//! A function with one caller costs no space, since the original then goes. Others are inlined while a budget for
-//! growth lasts. The copying runs from the callers down, so that no code is copied twice over.
+//! A function with one caller costs no space, since the original then goes. Others are inlined while there is room.
+//! The copying runs from the callers down, so that no code is copied twice over.
 //!
 //! In each cycle of calls one function stays a function. If it is small it is still inlined one level deep, into
 //! itself too, which halves the calls that the recursion makes.
+//!
+//! Cooper and Torczon, *Engineering a Compiler*, 8.7.1.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use super::call_graph::{CallGraph, callees, fits};
 use crate::analysis::Definitions;
 use crate::ir::{Block, BlockData, ENTRY, FuncId, Function, Inst, Module, Op, Phi, Var};
+use crate::passes::context::Context;
 use crate::passes::control::restructure::tidy;
 
 /// The largest function that is copied more than once.
 const MAX_COPIED: usize = 120;
-/// A program may grow by its own size, and a small one by this much.
-const MIN_BUDGET: usize = 100;
+/// Each further level of a recursion saves less than the one before, and doubles the size at least.
+const MAX_RECURSIVE: usize = 30;
 
-pub(crate) fn inline_calls(module: &mut Module) -> usize {
-    let Plan { inlined, recursive } = Plan::of(module);
+pub(crate) fn inline_calls(module: &mut Module, context: &mut Context) -> usize {
+    let Plan { inlined, recursive } = Plan::of(module, context.room / 2);
     let originals: FxHashMap<FuncId, Function> = inlined.iter().map(|id| (id, module.functions[id].clone())).collect();
     // What is inlined everywhere is about to be deleted, so expanding it too would be wasted, and could be quadratic.
     let callers = module.functions.iter_mut().filter(|&(id, _)| !inlined.contains(id) || recursive.contains(id));
     callers.map(|(_, caller)| expand(caller, &originals, &recursive)).sum()
 }
 
-#[derive(Default)]
 struct Plan {
     inlined: EntitySet<FuncId>,
     /// One function of each cycle of calls.
@@ -36,48 +70,34 @@ struct Plan {
 }
 
 impl Plan {
-    fn of(module: &Module) -> Self {
-        let mut plan = Self::default();
-        let mut sites = SecondaryMap::<FuncId, usize>::new();
-        module.functions.values().flat_map(callees).for_each(|callee| sites[callee] += 1);
-        let mut budget = module.functions.values().map(Function::size).sum::<usize>().max(MIN_BUDGET);
+    fn of(module: &Module, mut budget: usize) -> Self {
+        let CallGraph { callees_first, recursive, callers } = CallGraph::of(module);
+        let mut plan = Self { inlined: EntitySet::new(), recursive };
+        if module.functions.keys().all(|id| callers[id].is_empty()) {
+            return plan;
+        }
         let mut sizes = SecondaryMap::<FuncId, usize>::new();
         let main = module.main();
         let costly = costly_to_inline(module);
-        for id in plan.callees_first(module) {
+        for id in callees_first {
             let function = &module.functions[id];
             sizes[id] = function.size()
                 + callees(function).filter(|&it| plan.inlined.contains(it)).map(|it| sizes[it]).sum::<usize>();
             let original_goes = main.is_some() && !plan.recursive.contains(id);
-            let growth = sites[id].saturating_sub(original_goes.into()) * sizes[id];
-            let is_affordable = growth == 0 || sizes[id] <= MAX_COPIED && growth <= budget;
-            if sites[id] > 0 && Some(id) != main && is_affordable && !costly.contains(id) && can_inline(function) {
+            let growth = callers[id].len().saturating_sub(original_goes.into()) * sizes[id];
+            let max_size = if plan.recursive.contains(id) { MAX_RECURSIVE } else { MAX_COPIED };
+            let is_affordable = growth == 0 || sizes[id] <= max_size && growth <= budget;
+            if !callers[id].is_empty()
+                && Some(id) != main
+                && is_affordable
+                && !costly.contains(id)
+                && can_inline(function)
+            {
                 plan.inlined.insert(id);
                 budget -= growth;
             }
         }
         plan
-    }
-
-    /// A postorder of the call graph. The search meets each cycle again at one function, which it marks.
-    fn callees_first(&mut self, module: &Module) -> Vec<FuncId> {
-        let (mut entered, mut left) = (EntitySet::new(), EntitySet::new());
-        let mut order = Vec::new();
-        for root in module.main().into_iter().chain(module.functions.keys()) {
-            let mut path = Vec::from_iter(entered.insert(root).then(|| (root, callees(&module.functions[root]))));
-            while let Some((id, unvisited)) = path.last_mut() {
-                match unvisited.next() {
-                    Some(callee) if entered.insert(callee) => path.push((callee, callees(&module.functions[callee]))),
-                    Some(callee) => self.recursive.extend((!left.contains(callee)).then_some(callee)),
-                    None => {
-                        left.insert(*id);
-                        order.push(*id);
-                        path.pop();
-                    }
-                }
-            }
-        }
-        order
     }
 }
 
@@ -107,10 +127,6 @@ fn costly_to_inline(module: &Module) -> EntitySet<FuncId> {
     costly
 }
 
-fn callees(function: &Function) -> impl Iterator<Item = FuncId> {
-    function.insts().filter_map(Inst::callee)
-}
-
 /// Ending without the declared result is an error that only a real call reports. An unknown opcode may care which
 /// function it is in.
 fn can_inline(function: &Function) -> bool {
@@ -130,10 +146,9 @@ fn expand(caller: &mut Function, originals: &FxHashMap<FuncId, Function>, recurs
         let mut block = first;
         for inst in std::mem::take(&mut caller.blocks[first].body) {
             let id = inst.callee().filter(|&id| !(is_nested && recursive.contains(id)));
-            let fits = |callee: &&Function| {
-                callee.params.len() == inst.args.len() && callee.return_type.is_some() == inst.dest.is_some()
-            };
-            let Some((id, callee)) = id.and_then(|id| Some((id, originals.get(&id).filter(fits)?))) else {
+            let Some((id, callee)) =
+                id.and_then(|id| Some((id, originals.get(&id).filter(|callee| fits(&inst, callee))?)))
+            else {
                 caller.blocks[block].body.push(inst);
                 continue;
             };
@@ -145,7 +160,7 @@ fn expand(caller: &mut Function, originals: &FxHashMap<FuncId, Function>, recurs
         }
     }
     if changes > 0 {
-        caller.phis_mut().flat_map(|phi| &mut phi.inputs).for_each(|(from, _)| *from = tails[*from].unwrap_or(*from));
+        caller.rename_predecessors(|from| tails[from].unwrap_or(from));
         tidy(caller);
     }
     changes
@@ -164,7 +179,7 @@ fn splice(caller: &mut Function, block: Block, call: &Inst, callee: &Function) -
     let mut results = Vec::new();
     for (old, mut data) in copy.blocks {
         data.targets.iter_mut().for_each(|target| *target = relocated(*target));
-        data.phis.iter_mut().flat_map(|phi| &mut phi.inputs).for_each(|(from, _)| *from = relocated(*from));
+        data.rename_predecessors(relocated);
         if matches!(data.exit.op, Op::Ret | Op::End) {
             results.extend(data.exit.args.first().map(|&result| (relocated(old), result)));
             data.go_to(after);

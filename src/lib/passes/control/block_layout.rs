@@ -1,25 +1,51 @@
 //! Block layout. A branch costs the same wherever its targets are, but a jump to the very next block is free, and so
 //! is a return at the very end of a function with no result.
 //!
+//! ```bril
+//! @main(a: int) {
+//!   jmp .first;
+//! .second:
+//!   print a a;
+//!   ret;
+//! .first:
+//!   print a;
+//!   jmp .second;
+//! }
+//! ```
+//!
+//! `bril-opt --passes layout` gives:
+//!
+//! ```bril
+//! @main(a: int) {
+//! .first:
+//!   print a;
+//! .second:
+//!   print a a;
+//! }
+//! ```
+//!
 //! Only one block can stand above another, so of the blocks that jump to one place, the one likely to run most
-//! often is chosen. That links the blocks into chains, which are then written one after another.
+//! often is chosen. That links the blocks into chains, which are then written one after another. No edge changes, so
+//! a bad guess costs a jump and nothing else.
+//!
+//! Pettis and Hansen, *Profile guided code positioning*, 1990, with guesses for a profile.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::simplify_cfg::skip_empty_blocks;
-use crate::analysis::{Cfg, Dominators, Loops};
 use crate::ir::{Block, BlockData, ENTRY, Function, Op};
+use crate::passes::context::{Context, Graph};
 
 /// How many trips a loop is guessed to make.
 const TRIPS: f64 = 8.0;
 
 /// Says how many jumps it saved.
-pub(crate) fn lay_out(function: &mut Function) -> usize {
+pub(crate) fn lay_out(function: &mut Function, context: &mut Context) -> usize {
     let before = count_jumps(function);
     let end = share_one_end(function);
     skip_empty_blocks(function);
-    let cfg = Cfg::of(function);
-    let frequencies = estimate_frequencies(function, &cfg);
+    let graph = context.graph(function);
+    let (cfg, frequencies) = (&graph.cfg, estimate_frequencies(function, &graph));
 
     let mut below = SecondaryMap::<Block, Option<Block>>::new();
     let mut has_above = EntitySet::new();
@@ -53,15 +79,16 @@ fn count_jumps(function: &Function) -> usize {
         .count()
 }
 
-fn share_one_end(function: &mut Function) -> Block {
+/// Makes every block that would run off the end go to one new block, the last, which does.
+pub(crate) fn share_one_end(function: &mut Function) -> Block {
     let end = function.blocks.next_key();
     function.blocks.values_mut().filter(|block| block.exit.op == Op::End).for_each(|block| block.go_to(end));
     function.blocks.push(BlockData::default())
 }
 
 /// Guesses that a branch goes either way equally often, unless one way leaves a loop.
-fn estimate_frequencies(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, f64> {
-    let loops = Loops::of(cfg, &Dominators::of(cfg));
+fn estimate_frequencies(function: &Function, graph: &Graph) -> SecondaryMap<Block, f64> {
+    let (cfg, loops) = (&graph.cfg, graph.loops());
     let mut frequencies = SecondaryMap::<Block, f64>::new();
     let mut done = EntitySet::new();
     frequencies[ENTRY] = 1.0;

@@ -1,33 +1,58 @@
 //! Jump threading: when the way into a block decides its branch, go that way without asking.
 //!
-//! ```text
-//! .a: found = const true;  jmp .join;           .a: jmp .yes;
-//! .b: found = const false;                  =>  .b: jmp .no;
-//! .join: br found .yes .no;
+//! ```bril
+//! @main(c: bool) {
+//!   found: bool = const false;
+//!   br c .search .check;
+//! .search:
+//!   print c;
+//!   found: bool = const true;
+//! .check:
+//!   br found .yes .end;
+//! .yes:
+//!   print c c;
+//! .end:
+//! }
 //! ```
 //!
-//! Those predecessors get a copy of the block that ends in a jump. Loop headers are left alone, since threading
-//! through one could give the loop a second way in.
+//! `bril-opt --passes thread,dce,simplify-cfg` gives:
+//!
+//! ```bril
+//! @main(c: bool) {
+//!   br c .search .end;
+//! .search:
+//!   print c;
+//!   print c c;
+//! .end:
+//! }
+//! ```
+//!
+//! Such a predecessor gets a copy of the block, which does all that the block did but ends in a jump. Loop headers are
+//! left alone, since threading through one could give the loop a second way in.
+//!
+//! Mueller and Whalley, *Avoiding conditional branches by code replication*, 1995.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::restructure::{Duplicate, duplicate_blocks};
-use crate::analysis::{Cfg, Definitions, Dominators};
+use crate::analysis::{Cfg, Definitions};
 use crate::ir::{Block, Constant, Function, Op, Var, evaluate};
+use crate::passes::context::Context;
 
 /// The largest block worth copying to save a test.
 const MAX_COPIED: usize = 6;
 
-pub(crate) fn thread_jumps(function: &mut Function) -> usize {
-    let cfg = Cfg::of(function);
-    let dominators = Dominators::of(&cfg);
+pub(crate) fn thread_jumps(function: &mut Function, context: &mut Context) -> usize {
+    let graph = context.graph(function);
+    let (cfg, dominators) = (&graph.cfg, graph.dominators());
     let definitions = Definitions::of(function);
     let mut requests = Vec::new();
     let mut threaded = EntitySet::new();
     for &block in dominators.preorder() {
-        // Threading a whole chain of tests at once would build a ladder, whose dominance frontiers are quadratic.
+        // Threading every test of a long chain would leave two parallel chains with rungs between them. Each block of
+        // such a ladder has all later ones in its dominance frontier, which makes repairing SSA quadratic.
         if dominators.immediate(block).is_some_and(|above| threaded.contains(above)) {
             continue;
         }
@@ -38,7 +63,7 @@ pub(crate) fn thread_jumps(function: &mut Function) -> usize {
             continue;
         }
         let inputs = data.phis.iter().flat_map(|phi| phi.inputs.iter().map(|&(from, var)| ((from, phi.dest), var)));
-        let arrivals = Arrivals { function, cfg: &cfg, definitions: &definitions, block, inputs: inputs.collect() };
+        let arrivals = Arrivals { function, cfg, definitions: &definitions, block, inputs: inputs.collect() };
         let outcomes: Vec<_> = predecessors.iter().map(|&from| (from, arrivals.outcome(from))).collect();
         for (truth, &target) in [true, false].into_iter().zip(&data.targets) {
             let predecessors: Vec<Block> = outcomes.iter().filter(|it| it.1 == Some(truth)).map(|it| it.0).collect();

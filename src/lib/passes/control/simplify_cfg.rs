@@ -1,23 +1,55 @@
 //! Control-flow clean-up: skip empty blocks, turn a branch with one target into a jump, and join a block to its only
-//! predecessor. Little of this saves an instruction by itself, but other passes see further in a tidy graph.
+//! predecessor.
+//!
+//! ```bril
+//! @main(c: bool) {
+//!   br c .left .right;
+//! .left:
+//!   jmp .end;
+//! .right:
+//!   jmp .end;
+//! .end:
+//!   print c;
+//! }
+//! ```
+//!
+//! `bril-opt --passes simplify-cfg` gives:
+//!
+//! ```bril
+//! @main(c: bool) {
+//!   print c;
+//! }
+//! ```
+//!
+//! None of the three changes what else runs, or in what order. Little of this saves an instruction by itself, but other
+//! passes see further in a tidy graph.
+//!
+//! Cooper and Torczon, *Engineering a Compiler*, 10.2.2, where it is called Clean.
 
 use super::restructure::tidy;
 use crate::analysis::{Cfg, UnionFind};
 use crate::ir::{Block, ENTRY, Function, Inst, Op};
+use crate::passes::context::Context;
 
-pub(crate) fn simplify(function: &mut Function) -> usize {
-    let skipped = skip_empty_blocks(function);
-    let joined = join_straight_lines(function);
-    tidy(function);
+pub(crate) fn simplify(function: &mut Function, context: &mut Context) -> usize {
+    let skipped = skip_in_order(function, context.graph(function).cfg.reverse_postorder());
+    let joined = join_straight_lines(function, &context.graph(function).cfg);
+    if skipped + joined > 0 {
+        tidy(function);
+    }
     skipped + joined
+}
+
+pub(crate) fn skip_empty_blocks(function: &mut Function) -> usize {
+    skip_in_order(function, Cfg::of(function).reverse_postorder())
 }
 
 /// An empty block before phis stays, since it tells them which way control came. Going backwards lets a whole nest
 /// of empty conditionals collapse at once.
-pub(crate) fn skip_empty_blocks(function: &mut Function) -> usize {
+fn skip_in_order(function: &mut Function, reverse_postorder: &[Block]) -> usize {
     let mut destinations = UnionFind::<Block>::default();
     let mut changes = 0;
-    for &block in Cfg::of(function).reverse_postorder().iter().rev() {
+    for &block in reverse_postorder.iter().rev() {
         let data = &mut function.blocks[block];
         if data.exit.op == Op::Br && destinations.root(data.targets[0]) == destinations.root(data.targets[1]) {
             data.go_to(data.targets[0]);
@@ -26,8 +58,8 @@ pub(crate) fn skip_empty_blocks(function: &mut Function) -> usize {
         let is_empty = block != ENTRY && data.phis.is_empty() && data.body.is_empty();
         if let Some(target) = data.jump_target().filter(|&target| is_empty && function.blocks[target].phis.is_empty()) {
             // In an empty endless loop this does nothing for the last block, so the loop remains.
+            changes += usize::from(destinations.root(target) != block);
             destinations.merge(block, target);
-            changes += 1;
         }
     }
     let targets = function.blocks.values_mut().flat_map(|block| &mut block.targets);
@@ -35,8 +67,7 @@ pub(crate) fn skip_empty_blocks(function: &mut Function) -> usize {
     changes
 }
 
-fn join_straight_lines(function: &mut Function) -> usize {
-    let cfg = Cfg::of(function);
+fn join_straight_lines(function: &mut Function, cfg: &Cfg) -> usize {
     let mut homes = UnionFind::<Block>::default();
     let mut changes = 0;
     for &block in cfg.reverse_postorder() {
@@ -53,6 +84,6 @@ fn join_straight_lines(function: &mut Function) -> usize {
             changes += 1;
         }
     }
-    function.phis_mut().flat_map(|phi| &mut phi.inputs).for_each(|(from, _)| *from = homes.root(*from));
+    function.rename_predecessors(|from| homes.root(from));
     changes
 }

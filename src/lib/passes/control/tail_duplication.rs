@@ -1,12 +1,48 @@
-//! Tail duplication: a jump to a short stretch of code that ends in a branch or a `ret` is replaced by a copy of that
-//! stretch. The same instructions run, less the jump. It runs after the layout, on the jumps that are left.
+//! Tail duplication: a jump to a short *tail*, the code from its target up to the first branch or `ret`, is replaced
+//! by a copy of that tail.
+//!
+//! ```bril
+//! @f(c: bool, x: int): int {
+//!   br c .double .square;
+//! .double:
+//!   x: int = add x x;
+//!   jmp .end;
+//! .square:
+//!   x: int = mul x x;
+//! .end:
+//!   print x;
+//!   ret x;
+//! }
+//! ```
+//!
+//! `bril-opt --passes copy-tails` gives:
+//!
+//! ```bril
+//! @f(c: bool, x: int): int {
+//!   br c .double .square;
+//! .double:
+//!   x: int = add x x;
+//!   print x;
+//!   ret x;
+//! .square:
+//!   x: int = mul x x;
+//! .end:
+//!   print x;
+//!   ret x;
+//! }
+//! ```
+//!
+//! The same instructions run, less the jump. It comes after the layout, and deals with the jumps that are left.
+//!
+//! Mueller and Whalley, *Avoiding unconditional jumps by code replication*, 1992.
 
 use crate::ir::{Block, BlockData, Function, Op};
+use crate::passes::context::Context;
 
-/// The longest stretch worth copying to save one jump.
+/// The longest tail worth copying to save one jump.
 const MAX_COPIED: usize = 10;
 
-pub(crate) fn copy_tails(function: &mut Function) -> usize {
+pub(crate) fn copy_tails(function: &mut Function, _: &mut Context) -> usize {
     // A function grows by at most half, or by a few copies if it is small.
     let mut budget = (function.size() / 2).max(2 * MAX_COPIED);
     let mut changes = 0;
@@ -14,7 +50,7 @@ pub(crate) fn copy_tails(function: &mut Function) -> usize {
         let Some(target) = function.blocks[block].jump_target().filter(|_| !function.falls_through(block)) else {
             continue;
         };
-        if let Some(mut tail) = stretch_from(function, target).filter(|tail| tail.body.len() <= budget) {
+        if let Some(mut tail) = tail_from(function, target).filter(|tail| tail.body.len() <= budget) {
             budget -= tail.body.len();
             let data = &mut function.blocks[block];
             data.body.append(&mut tail.body);
@@ -27,7 +63,7 @@ pub(crate) fn copy_tails(function: &mut Function) -> usize {
 }
 
 /// What runs from `start` up to the first branch or return, as one block.
-fn stretch_from(function: &Function, start: Block) -> Option<BlockData> {
+fn tail_from(function: &Function, start: Block) -> Option<BlockData> {
     let mut body = Vec::new();
     for block in std::iter::successors(Some(start), |&block| function.blocks[block].jump_target()).take(MAX_COPIED) {
         let data = &function.blocks[block];
@@ -35,7 +71,8 @@ fn stretch_from(function: &Function, start: Block) -> Option<BlockData> {
             return None;
         }
         body.extend_from_slice(&data.body);
-        // Anywhere but last, the end of the function is a `ret`, which is no cheaper than the jump but reads better.
+        // Only the last block can run off the end of the function for free; a copy of that end is written as `ret`.
+        // That saves nothing, so it is done only for a jump straight to the end, where `ret` reads better than `jmp`.
         let is_bare_end = data.exit.op == Op::End && body.is_empty() && function.return_type.is_none();
         if is_bare_end || matches!(data.exit.op, Op::Br | Op::Ret) {
             return Some(BlockData {

@@ -1,10 +1,41 @@
 //! Induction-variable simplification. A *counter* is a phi of a loop's header that each trip changes by the same step.
+//! Two counters with the same start and step are one, and *strength reduction* turns what is derived from a counter
+//! into a counter of its own.
 //!
-//! Two counters with the same start and step are one.
+//! ```bril
+//! @main(i: int, step: int, width: int, base: int) {
+//! .top:
+//!   row: int = mul i width;
+//!   place: int = add base row;
+//!   print place;
+//!   i: int = add i step;
+//!   more: bool = lt i width;
+//!   br more .top .end;
+//! .end:
+//! }
+//! ```
 //!
-//! A value made from a counter by adding and multiplying invariants, such as the address `base + (i * n + j)`, also
-//! changes by the same amount on each trip, even when the arithmetic wraps. *Strength reduction* makes it a counter
-//! of its own: the chain of instructions runs once before the loop, and one addition on each trip replaces it.
+//! `bril-opt --passes induction,dce` runs the `mul` and `add` once before the loop, and one `add` on each trip:
+//!
+//! ```bril
+//! @main(i: int, step: int, width: int, base: int) {
+//!   row: int = mul i width;
+//!   row.1: int = mul step width;
+//!   place: int = add base row;
+//! .top:
+//!   print place;
+//!   i: int = add i step;
+//!   more: bool = lt i width;
+//!   place: int = add place row.1;
+//!   br more .top .end;
+//! .end:
+//! }
+//! ```
+//!
+//! A value made from a counter by adding and multiplying invariants changes by the same amount on each trip, even when
+//! the arithmetic wraps. In Bril a `mul` costs no more than an `add`, so only a chain of two or more is worth replacing.
+//!
+//! Cooper, Simpson and Vick, *Operator strength reduction*, 2001.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -12,24 +43,24 @@ use rustc_hash::FxHashMap;
 use super::safe_to_hoist::EarlyRunning;
 use crate::analysis::{Definitions, Loop, UnionFind};
 use crate::ir::{Block, Function, Inst, Op, Phi, Slot, Var};
-use crate::passes::control::restructure::{PreparedLoops, apply_replacements};
+use crate::passes::context::{Context, Graph};
+use crate::passes::control::restructure::apply_replacements;
 use crate::syntax::Type;
 
 /// Bounds the search, so that the pass stays linear.
 const MAX_CHAIN: usize = 6;
 
-pub(crate) fn simplify(function: &mut Function) -> usize {
-    let prepared = PreparedLoops::of(function);
-    if prepared.loops.all.is_empty() {
+pub(crate) fn simplify(function: &mut Function, context: &mut Context) -> usize {
+    let graph = context.graph_with_preheaders(function);
+    if graph.loops().all.is_empty() {
         return 0;
     }
-    let mut finder =
-        Finder { definitions: Definitions::of(function), prepared: &prepared, counters: FxHashMap::default() };
+    let mut finder = Finder { definitions: Definitions::of(function), graph: &graph, counters: FxHashMap::default() };
     let mut replacements = UnionFind::default();
     let mut changes = finder.find_counters(function, &mut replacements);
-    for chain in finder.find_chains(function) {
+    for chain in finder.find_chains(function, &EarlyRunning::of(function, context)) {
         let derived = chain.links.last().and_then(|(inst, _)| inst.dest).expect("a chain has links");
-        replacements.merge(derived, make_counter(function, &prepared, chain));
+        replacements.merge(derived, make_counter(function, &graph, chain));
         changes += 1;
     }
     apply_replacements(function, replacements);
@@ -52,20 +83,20 @@ struct Chain {
 }
 
 struct Finder<'a> {
-    prepared: &'a PreparedLoops,
+    graph: &'a Graph,
     definitions: Definitions,
     counters: FxHashMap<Var, Counter>,
 }
 
 impl Finder<'_> {
     fn is_invariant(&self, var: Var, id: Loop) -> bool {
-        !self.prepared.loops.contains(id, self.definitions[var].block)
+        !self.graph.loops().contains(id, self.definitions[var].block)
     }
 
     /// Says how many were the same as another.
     fn find_counters(&mut self, function: &Function, replacements: &mut UnionFind<Var>) -> usize {
         let mut firsts = FxHashMap::default();
-        for (id, data) in self.prepared.loops.all.iter() {
+        for (id, data) in self.graph.loops().all.iter() {
             for phi in &function.blocks[data.header].phis {
                 if let Some(counter) = self.as_counter(phi, id) {
                     replacements.merge(phi.dest, *firsts.entry(counter).or_insert(phi.dest));
@@ -77,22 +108,21 @@ impl Finder<'_> {
     }
 
     fn as_counter(&self, phi: &Phi, of: Loop) -> Option<Counter> {
-        let &[latch] = self.prepared.loops.all[of].latches.as_slice() else { return None };
+        let &[latch] = self.graph.loops().all[of].latches.as_slice() else { return None };
         let next = &self.definitions[phi.input_from(latch)?];
         let (op, step) = match (next.op?, next.args) {
             (op @ (Op::Add | Op::Sub | Op::PtrAdd), [counter, step]) if counter == phi.dest => (op, step),
             (Op::Add, [step, counter]) if counter == phi.dest => (Op::Add, step),
             _ => return None,
         };
-        let start = phi.input_from(self.prepared.preheader(of))?;
+        let start = phi.input_from(self.graph.preheader(of))?;
         self.is_invariant(step, of).then_some(Counter { of, start, op, step })
     }
 
     /// The longest chains that are worth replacing: of two or more links that every trip runs, each read only by the
     /// next, and the last read only inside the loop.
-    fn find_chains(&self, function: &Function) -> Vec<Chain> {
-        let PreparedLoops { loops, dominators, .. } = self.prepared;
-        let early = EarlyRunning::of(function, self.prepared);
+    fn find_chains(&self, function: &Function, early: &EarlyRunning) -> Vec<Chain> {
+        let (loops, dominators) = (self.graph.loops(), self.graph.dominators());
         let read_outside = self.read_outside_their_loop(function);
         let mut chains = SecondaryMap::<Var, Option<usize>>::new();
         let mut found: Vec<Chain> = Vec::new();
@@ -135,7 +165,7 @@ impl Finder<'_> {
     /// After the loop, a new counter has already been stepped, so keeping the old value would cost a copy a trip.
     fn read_outside_their_loop(&self, function: &Function) -> EntitySet<Var> {
         let mut vars = EntitySet::new();
-        let loops = &self.prepared.loops;
+        let loops = self.graph.loops();
         let leaves = |var: Var, to: Block| {
             loops.innermost(self.definitions[var].block).is_some_and(|id| !loops.contains(id, to))
         };
@@ -148,27 +178,31 @@ impl Finder<'_> {
 }
 
 /// Returns the new counter, which has the value of the chain's last link. The old links are left dead.
-fn make_counter(function: &mut Function, prepared: &PreparedLoops, Chain { counter, links }: Chain) -> Var {
-    let (preheader, data) = (prepared.preheader(counter.of), &prepared.loops.all[counter.of]);
+fn make_counter(function: &mut Function, graph: &Graph, Chain { counter, links }: Chain) -> Var {
+    let (preheader, data) = (graph.preheader(counter.of), &graph.loops().all[counter.of]);
     let mut emit = |model: &Inst, op: Op, args: &[Var]| {
         let dest = function.new_version(model.dest.expect("a link has a result"));
         function.blocks[preheader].body.push(Inst { dest: Some(dest), ty: model.ty.clone(), ..Inst::effect(op, args) });
         dest
     };
     let (mut start, mut step, mut op) = (counter.start, counter.step, counter.op);
+    // Running each link on the counter's start gives the new start. What the link does to the step depends on it.
     for (link, index) in &links {
         let mut args = link.args.clone();
         args[*index] = start;
         start = emit(link, link.op, &args);
         match (link.op, index) {
             (Op::Mul, _) => step = emit(link, Op::Mul, &[step, link.args[1 - index]]),
+            // `k - i` goes down as `i` goes up.
             (Op::Sub, 1) => op = if op == Op::Add { Op::Sub } else { Op::Add },
-            // There is no subtraction for pointers, so step by `0 - step`.
-            (Op::PtrAdd, _) if std::mem::replace(&mut op, Op::PtrAdd) == Op::Sub => {
+            // The new counter is a pointer. Nothing subtracts from one, so to go down it must add `0 - step`.
+            (Op::PtrAdd, _) if op == Op::Sub => {
+                op = Op::PtrAdd;
                 let as_int = Inst { ty: Some(Type::Int), ..link.clone() };
                 let zero = emit(&as_int, Op::Sub, &[step, step]);
                 step = emit(&as_int, Op::Sub, &[zero, step]);
             }
+            (Op::PtrAdd, _) => op = Op::PtrAdd,
             _ => {}
         }
     }

@@ -1,45 +1,79 @@
 //! Loop-invariant code motion: an instruction whose operands come from outside a loop runs once, before it.
 //!
-//! Only what every complete trip would have run is moved, so a rare branch never makes the common case slower.
+//! ```bril
+//! @main(i: int, k: int) {
+//! .top:
+//!   square: int = mul k k;
+//!   print i;
+//!   quotient: int = div square k;
+//!   i: int = sub i quotient;
+//!   more: bool = gt i k;
+//!   br more .top .end;
+//! .end:
+//! }
+//! ```
 //!
-//! An instruction that cannot fail can run early at no risk. One that can, such as `div` or `load`, moves only if
-//! entering the loop is sure to run it before anything is printed: all failures exit alike, so their order among
-//! themselves cannot be seen.
+//! `bril-opt --passes licm` moves the `mul`. The `div` stays, since for `k` = 0 it must fail after the `print`:
+//!
+//! ```bril
+//! @main(i: int, k: int) {
+//!   square: int = mul k k;
+//! .top:
+//!   print i;
+//!   quotient: int = div square k;
+//!   i: int = sub i quotient;
+//!   more: bool = gt i k;
+//!   br more .top .end;
+//! .end:
+//! }
+//! ```
+//!
+//! An instruction that cannot fail can run early at no risk. One that can, such as `div`, `load` or a call that only
+//! computes, moves only if entering the loop is sure to run it before anything is printed. What reads memory also
+//! needs the loop to leave that memory alone. Apart from constants, only what every complete trip would have run is
+//! moved, so that a rare branch does not slow the common case.
+//!
+//! Appel, *Modern Compiler Implementation*, 18.2.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::safe_to_hoist::EarlyRunning;
-use crate::analysis::{Definitions, Loop};
-use crate::ir::{Block, Function, Inst, Op, Var};
-use crate::passes::control::restructure::PreparedLoops;
-use crate::passes::memory::alias_analysis::{Aliasing, Overlap, writes_memory};
+use crate::analysis::Loop;
+use crate::ir::{Block, Function, Inst, Op};
+use crate::passes::calls::purity::Effects;
+use crate::passes::context::{Context, Graph};
+use crate::passes::memory::alias_analysis::{Aliasing, MAX_COMPARED, Overlap, accesses_in_loops};
 
-/// These bound the work for one instruction, so that the pass stays linear.
+/// Bounds the work for one instruction, so that the pass stays linear.
 const MAX_LOOPS_LEFT: usize = 8;
-const MAX_WRITES_COMPARED: usize = 32;
 
-pub(crate) fn hoist(function: &mut Function) -> usize {
-    let prepared = PreparedLoops::of(function);
-    if prepared.loops.all.is_empty() {
+pub(crate) fn hoist(function: &mut Function, context: &mut Context) -> usize {
+    let graph = context.graph_with_preheaders(function);
+    let loops = graph.loops();
+    if loops.all.is_empty() {
         return 0;
     }
+    let latches = loops.all.values().map(|data| data.latches.iter().copied());
     let mut hoister = Hoister {
-        last_certain: prepared.last_certain_blocks(),
-        writes: writes_in_loops(function, &prepared),
-        aliasing: Aliasing::of(function, &prepared.dominators),
-        early: EarlyRunning::of(function, &prepared),
-        definitions: Definitions::of(function),
-        prepared: &prepared,
+        last_certain: latches.map(|latches| graph.dominators().common_dominator(latches)).collect(),
+        writes: accesses_in_loops(function, &graph, |inst| context.effects(inst).writes_memory),
+        aliasing: Aliasing::of(function, &graph, context),
+        early: EarlyRunning::of(function, context),
+        graph: &graph,
     };
     let mut changes = 0;
-    for &block in prepared.dominators.preorder() {
-        let Some(innermost) = prepared.loops.innermost(block) else { continue };
-        let mut is_sure_to_run = block == prepared.loops.all[innermost].header;
+    for &block in graph.dominators().preorder().iter().filter(|&&block| loops.depth(block) > 0) {
+        let is_header = graph.loop_headed_by(block).is_some();
+        let mut earlier = Effects::default();
         for inst in std::mem::take(&mut function.blocks[block].body) {
-            let home = hoister.best_block(&inst, block, is_sure_to_run);
-            is_sure_to_run &= !matches!(inst.op, Op::Print | Op::PutByte | Op::Exit | Op::Call | Op::Unknown);
-            changes += usize::from(home != block);
-            hoister.definitions.record(home, &inst);
+            let effects = context.effects(&inst);
+            let home = hoister.best_block(&inst, effects, block, is_header && effects.may_overtake(earlier));
+            if home == block {
+                earlier = earlier | effects;
+            } else {
+                hoister.aliasing.definitions.record(home, &inst);
+                changes += 1;
+            }
             function.blocks[home].body.push(inst);
         }
     }
@@ -47,53 +81,39 @@ pub(crate) fn hoist(function: &mut Function) -> usize {
 }
 
 struct Hoister<'a> {
-    prepared: &'a PreparedLoops,
+    graph: &'a Graph,
+    /// For each loop, the last block that every complete trip passes through. So do the blocks that dominate it.
     last_certain: PrimaryMap<Loop, Block>,
     writes: SecondaryMap<Loop, Vec<Inst>>,
     aliasing: Aliasing,
     early: EarlyRunning,
-    definitions: Definitions,
 }
 
 impl Hoister<'_> {
-    fn best_block(&self, inst: &Inst, mut block: Block, is_sure_to_run: bool) -> Block {
-        if inst.dest.is_none() || inst.op.info().has_effect {
+    fn best_block(&self, inst: &Inst, effects: Effects, mut block: Block, may_fail_early: bool) -> Block {
+        if inst.dest.is_none() || !effects.only_computes() {
             return block;
         }
-        let PreparedLoops { loops, dominators, .. } = self.prepared;
+        let (loops, definitions) = (self.graph.loops(), &self.aliasing.definitions);
+        let is_shared_constant = inst.op == Op::Const && inst.dest.is_some_and(|dest| !definitions[dest].in_phi);
         let loops_to_leave =
-            if self.early.cannot_fail(inst, &self.definitions) { MAX_LOOPS_LEFT } else { is_sure_to_run.into() };
+            if self.early.cannot_fail(inst, definitions) { MAX_LOOPS_LEFT } else { may_fail_early.into() };
         for _ in 0..loops_to_leave {
             let Some(id) = loops.innermost(block) else { break };
-            if !dominators.dominates(block, self.last_certain[id])
-                || inst.args.iter().any(|&var| loops.contains(id, self.definitions[var].block))
-                || inst.op == Op::Load && self.may_be_overwritten(inst.args[0], id)
+            if !is_shared_constant && !self.graph.dominators().dominates(block, self.last_certain[id])
+                || inst.args.iter().any(|&var| loops.contains(id, definitions[var].block))
+                || effects.reads_memory && self.may_be_overwritten(inst, id)
             {
                 break;
             }
-            block = self.prepared.preheader(id);
+            block = self.graph.preheader(id);
         }
         block
     }
 
-    fn may_be_overwritten(&self, pointer: Var, id: Loop) -> bool {
-        let writes = &self.writes[id];
-        writes.len() > MAX_WRITES_COMPARED
-            || writes.iter().any(|it| self.aliasing.overlap(it, pointer) != Overlap::Never)
+    fn may_be_overwritten(&self, reader: &Inst, id: Loop) -> bool {
+        let is_harmless =
+            |write| reader.op == Op::Load && self.aliasing.overlap(write, reader.args[0]) == Overlap::Never;
+        self.writes[id].len() > MAX_COMPARED || !self.writes[id].iter().all(is_harmless)
     }
-}
-
-/// The writes to memory in each loop, as far as one more than will be compared.
-fn writes_in_loops(function: &Function, prepared: &PreparedLoops) -> SecondaryMap<Loop, Vec<Inst>> {
-    let mut writes = SecondaryMap::<Loop, Vec<Inst>>::new();
-    for (block, data) in function.blocks.iter() {
-        for write in data.insts().filter(|inst| writes_memory(inst)) {
-            let mut around = prepared.loops.innermost(block);
-            while let Some(id) = around.filter(|&id| writes[id].len() <= MAX_WRITES_COMPARED) {
-                writes[id].push(write.clone());
-                around = prepared.loops.all[id].parent;
-            }
-        }
-    }
-    writes
 }

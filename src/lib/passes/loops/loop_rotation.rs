@@ -1,19 +1,49 @@
 //! Loop rotation: `while (c) body` becomes `if (c) do body while (c)`.
 //!
-//! The way into the loop gets its own copy of the test, and the original is left to follow the body. Each trip then
-//! ends in a branch rather than a jump and a branch. The first test often folds, and the body is sure to run once
-//! the loop is entered, which lets invariant code leave it.
+//! ```bril
+//! @main(i: int, n: int) {
+//! .test:
+//!   more: bool = lt i n;
+//!   br more .body .end;
+//! .body:
+//!   i: int = add i i;
+//!   jmp .test;
+//! .end:
+//!   print i;
+//! }
+//! ```
+//!
+//! `bril-opt --passes rotate,copy-prop,simplify-cfg` gives:
+//!
+//! ```bril
+//! @main(i: int, n: int) {
+//!   more: bool = lt i n;
+//!   br more .body .end;
+//! .body:
+//!   i: int = add i i;
+//!   more: bool = lt i n;
+//!   br more .body .end;
+//! .end:
+//!   print i;
+//! }
+//! ```
+//!
+//! The way into the loop gets its own copy of the test, and the original is left to follow the body. The same
+//! instructions run in the same order, but each trip ends in a branch rather than a jump and a branch. The first test
+//! often folds, and the body is sure to run once the loop is entered, which lets invariant code leave it.
+//!
+//! Muchnick, *Advanced Compiler Design and Implementation*, 18.5, calls it loop inversion.
 
-use crate::analysis::{Cfg, Dominators, Loops};
 use crate::ir::{Block, Function, Op};
+use crate::passes::context::Context;
 use crate::passes::control::restructure::{Duplicate, duplicate_blocks};
 
 /// The longest test worth copying.
 const MAX_COPIED: usize = 16;
 
-pub(crate) fn rotate_loops(function: &mut Function) -> usize {
-    let cfg = Cfg::of(function);
-    let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+pub(crate) fn rotate_loops(function: &mut Function, context: &mut Context) -> usize {
+    let graph = context.graph(function);
+    let (cfg, loops) = (&graph.cfg, graph.loops());
     let mut requests = Vec::new();
     for (id, data) in loops.all.iter() {
         let tests = |block: Block| {

@@ -1,38 +1,59 @@
 //! Redundant-load removal: a load gets its value from a store or an earlier load of the same cell.
 //!
+//! ```bril
+//! @f(p: ptr<int>, x: int) {
+//!   one: int = const 1;
+//!   next: ptr<int> = ptradd p one;
+//!   store p x;
+//!   store next one;
+//!   y: int = load p;
+//!   print y;
+//! }
+//! ```
+//!
+//! `bril-opt --passes loads,copy-prop` gives:
+//!
+//! ```bril
+//! @f(p: ptr<int>, x: int) {
+//!   one: int = const 1;
+//!   next: ptr<int> = ptradd p one;
+//!   store p x;
+//!   store next one;
+//!   print x;
+//! }
+//! ```
+//!
 //! Think of memory as one variable that every `store`, `free` and call assigns. From a load, walk back through those
 //! assignments while they provably leave its cell alone. A store to the very cell gives the value. Otherwise the
 //! place where the walk stops names the state of memory that the load sees, and an earlier load that saw the same
 //! state gives the value. Either way the earlier access has shown that this one cannot fail.
+//!
+//! Novillo, *Memory SSA: a unified approach for sparsely representing memory operations*, 2007.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::alias_analysis::{Aliasing, Overlap, writes_memory};
-use crate::analysis::{Cfg, Definitions, Dominators, Loops, Nearest, NearestDefinitions, Point};
+use super::alias_analysis::{Aliasing, MAX_COMPARED, Overlap};
+use crate::analysis::{Nearest, NearestDefinitions, Point};
 use crate::ir::{Block, ENTRY, Function, Inst, Op, Var};
+use crate::passes::context::Context;
 
-/// Bounds the walk, so that the pass stays linear.
-const MAX_WRITES_PASSED: usize = 24;
-
-pub(crate) fn remove_redundant(function: &mut Function) -> usize {
+pub(crate) fn remove_redundant(function: &mut Function, context: &mut Context) -> usize {
     if !function.contains(Op::Load) {
         return 0;
     }
-    let cfg = Cfg::of(function);
-    let dominators = Dominators::of(&cfg);
-    let aliasing = Aliasing::of(function, &dominators);
+    let graph = context.graph(function);
+    let (dominators, loops, aliasing) = (graph.dominators(), graph.loops(), Aliasing::of(function, &graph, context));
     let with_points =
         |block: Block| function.blocks[block].insts().zip(1..).map(move |(inst, step)| (Point { block, step }, inst));
     let in_order = || dominators.preorder().iter().flat_map(|&block| with_points(block));
-    let writes: Vec<(Point, &Inst)> = in_order().filter(|(_, inst)| writes_memory(inst)).collect();
-    let mut nearest = NearestDefinitions::new(&cfg, &dominators);
+    let writes: Vec<(Point, &Inst)> = in_order().filter(|(_, inst)| context.effects(inst).writes_memory).collect();
+    let mut nearest = NearestDefinitions::new(&graph.cfg, dominators);
     nearest.place(writes.iter().map(|(point, _)| *point), ENTRY);
 
-    let (definitions, loops) = (Definitions::of(function), Loops::of(&cfg, &dominators));
     // Reading an old version of a variable after its loop would cost a copy on every trip.
     let is_free_to_keep = |value: Var, until: Block| {
-        let made = &definitions[value];
+        let made = &aliasing.definitions[value];
         !made.in_phi || loops.innermost(made.block).is_none_or(|id| loops.contains(id, until))
     };
     let mut loaded = FxHashMap::default();
@@ -40,7 +61,7 @@ pub(crate) fn remove_redundant(function: &mut Function) -> usize {
     for (point, load) in in_order().filter(|(_, inst)| inst.op == Op::Load) {
         let (pointer, dest) = (load.args[0], load.dest.expect("a load has a destination"));
         let mut state = nearest.before(point);
-        for _ in 0..MAX_WRITES_PASSED {
+        for _ in 0..MAX_COMPARED {
             let Nearest::Definition(index) = state else { break };
             let (write_point, write) = writes[index];
             match aliasing.overlap(write, pointer) {
@@ -54,7 +75,7 @@ pub(crate) fn remove_redundant(function: &mut Function) -> usize {
         }
         if sources[dest].is_none() {
             let earlier = loaded.entry((aliasing.address(pointer), state)).or_insert((point, dest));
-            if earlier.0.strictly_dominates(point, &dominators) {
+            if earlier.0.strictly_dominates(point, dominators) {
                 sources[dest] = Some(earlier.1);
             } else {
                 *earlier = (point, dest);

@@ -36,10 +36,15 @@ pub(crate) fn opposite(op: Op) -> Option<Op> {
     pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|&(a, _)| a == op).map(|(_, b)| b)
 }
 
-/// Whether `const value` under this annotation gives that value in every tool. No run checks the annotation of an
-/// `add`, so it may be wrong, but that of a `const` says whether the number is an `int` or a `float`.
+/// Whether `const value` can stand under this annotation. No run checks that of an `add`, so it may be wrong, but that
+/// of a `const` says whether the number is an `int` or a `float`.
+pub(crate) fn suits(value: Constant, annotation: Option<&Type>) -> bool {
+    annotation.is_none_or(|ty| *ty == value.ty() || *ty == Type::Any)
+}
+
+/// Whether a value that folding has found can be written so that every tool reads it back.
 pub(crate) fn can_write(value: Constant, annotation: Option<&Type>) -> bool {
-    value.is_portable() && annotation.is_none_or(|ty| *ty == value.ty() || *ty == Type::Any)
+    value.is_portable() && suits(value, annotation)
 }
 
 pub(crate) fn simplify(inst: &Inst, definitions: &Definitions) -> Option<Rewrite> {

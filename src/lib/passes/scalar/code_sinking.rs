@@ -1,23 +1,49 @@
 //! Sinking: a computation moves down to the latest block that still dominates all its readers, so the paths that do
-//! not need it skip it. It never enters a loop, where it would run more often.
+//! not need it skip it.
 //!
-//! Going backwards moves readers first, so a whole chain of computations can follow its last reader.
+//! ```bril
+//! @main(a: int, c: bool) {
+//!   square: int = mul a a;
+//!   br c .show .end;
+//! .show:
+//!   print square;
+//! .end:
+//! }
+//! ```
+//!
+//! `bril-opt --passes sink` gives:
+//!
+//! ```bril
+//! @main(a: int, c: bool) {
+//!   br c .show .end;
+//! .show:
+//!   square: int = mul a a;
+//!   print square;
+//! .end:
+//! }
+//! ```
+//!
+//! Only what has no effect and cannot fail moves, and in SSA its operands still hold the same values further down. It
+//! may leave a loop but never enters one, where it would run more often. Going backwards moves readers first, so a whole chain of
+//! computations can follow its last reader.
+//!
+//! This is the "schedule late" step of Click, *Global code motion, global value numbering*, 1995.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::dce::is_observable;
 use crate::analysis::{Cfg, Definitions, Dominators, Loops};
 use crate::ir::{Block, Function, Inst, Op, Var};
+use crate::passes::context::Context;
 
-pub(crate) fn sink(function: &mut Function) -> usize {
-    let cfg = Cfg::of(function);
-    let dominators = Dominators::of(&cfg);
-    if has_irreducible_cycle(function, &cfg, &dominators) {
+pub(crate) fn sink(function: &mut Function, context: &mut Context) -> usize {
+    let graph = context.graph(function);
+    let (cfg, dominators, loops) = (&graph.cfg, graph.dominators(), graph.loops());
+    if has_irreducible_cycle(function, cfg, dominators) {
         return 0;
     }
-    let loops = Loops::of(&cfg, &dominators);
     let definitions = Definitions::of(function);
-    let mut readers = Readers { dominators: &dominators, spans: SecondaryMap::new() };
+    let mut readers = Readers { dominators, spans: SecondaryMap::new() };
     for phi in function.phis() {
         phi.inputs.iter().for_each(|&(from, var)| readers.add(var, from));
     }
@@ -27,13 +53,14 @@ pub(crate) fn sink(function: &mut Function) -> usize {
     for &block in dominators.preorder().iter().rev() {
         let data = &mut function.blocks[block];
         data.exit.args.iter().for_each(|&var| readers.add(var, block));
-        // A variable of a phi must not be kept alive past its next version, or leaving SSA would need a copy.
+        // Were `c = lt i n` to sink below `i = add i one`, the old and the new `i` would be needed at once, and leaving
+        // SSA would cost a copy. So what reads a variable of a phi moves one block at most, and past no such step.
         let mut may_pass_a_version = false;
         for inst in std::mem::take(&mut data.body).into_iter().rev() {
             let is_movable = inst.op != Op::Undef
                 && !is_observable(&inst, inst.args.last().and_then(|&it| definitions[it].constant));
             let latest = inst.dest.filter(|_| is_movable).and_then(|dest| readers.common_dominator(dest));
-            let mut home = latest.map_or(block, |latest| outside_new_loops(latest, block, &loops, &dominators));
+            let mut home = latest.map_or(block, |latest| outside_new_loops(latest, block, loops, dominators));
             let is_next = !may_pass_a_version && cfg.predecessors(home) == [block];
             if !is_next && inst.args.iter().any(|&var| definitions[var].in_phi && definitions[var].constant.is_none()) {
                 home = block;
@@ -55,12 +82,12 @@ pub(crate) fn sink(function: &mut Function) -> usize {
     changes
 }
 
-/// The latest dominator of `latest` that is in just the loops that `block` is in, or else `block`.
+/// The latest dominator of `latest` that is in no loop but those that `block` is in.
 fn outside_new_loops(mut latest: Block, block: Block, loops: &Loops, dominators: &Dominators) -> Block {
     while let Some(id) = loops.innermost(latest).filter(|&id| !loops.contains(id, block)) {
         latest = dominators.immediate(loops.all[id].header).expect("the entry is no loop's header");
     }
-    if loops.innermost(latest) == loops.innermost(block) { latest } else { block }
+    latest
 }
 
 /// Such a cycle is not among the loops, so nothing would keep code from sinking into it.

@@ -1,8 +1,32 @@
-//! Copy propagation. In SSA the source of a copy never changes, so every reader of the copy can read the source.
-//! A phi whose inputs are all one variable, or the phi itself, is a copy too.
+//! Copy propagation: whoever reads a copy reads its source instead, and the copy goes.
+//!
+//! ```bril
+//! @main(a: int) {
+//!   b: int = id a;
+//!   c: int = id b;
+//!   a: int = add a a;
+//!   print c a;
+//! }
+//! ```
+//!
+//! `bril-opt --passes copy-prop` gives:
+//!
+//! ```bril
+//! @main(a: int) {
+//!   a.1: int = add a a;
+//!   print a a.1;
+//! }
+//! ```
+//!
+//! In SSA the source never changes, and its assignment dominates the copy and so every reader. That is why the second
+//! `a` above, being another variable, does no harm. A phi whose inputs are all one variable, or the phi itself, is a
+//! copy too.
+//!
+//! Appel, *Modern Compiler Implementation*, 19.3.
 
 use cranelift_entity::EntitySet;
 
+use super::algebra::suits;
 use super::dce::{constant_values, eliminate_dead_code};
 use crate::analysis::{Cfg, Dominators, Groups, UnionFind, ValueGraph};
 use crate::ir::{Function, Op, Phi, Var};
@@ -18,6 +42,9 @@ pub(crate) fn propagate(function: &mut Function) -> usize {
         }
     }
     changes += merge_trivial_phis(function, &mut sources);
+    if changes == 0 {
+        return 0;
+    }
     function.blocks.values_mut().for_each(|block| block.phis.retain(|phi| sources.root(phi.dest) == phi.dest));
     apply_replacements(function, sources);
     changes
@@ -60,7 +87,8 @@ pub(crate) fn restore_constants(function: &mut Function) {
     let constants = constant_values(function, &graph, &dominators);
     for (block, data) in function.blocks.iter_mut() {
         for (index, inst) in data.body.iter_mut().enumerate() {
-            if let Some(value) = constants[graph.inst(block, index)] {
+            let value = constants[graph.inst(block, index)];
+            if let Some(value) = value.filter(|&value| suits(value, inst.ty.as_ref())) {
                 inst.become_constant(value);
             }
         }

@@ -1,13 +1,41 @@
-//! Simplifications that hold because a value is a multiple of a power of two.
+//! Simplifications that hold because a value is a multiple of a power of two. If 8 divides `x`, then `x / 8 * 8`,
+//! `x >> 3 << 3` and `x & -8` are all `x`.
 //!
-//! If 8 divides `x`, then `x / 8 * 8`, `x >> 3 << 3` and `x & -8` are all `x`. Value numbering then sees that the
-//! remainder `x - x / 8 * 8` is `x - x`. What comes out constant, such as `x & 7` or `x == 4`, is constant
-//! propagation's to fold, since the two share a solver.
+//! ```bril
+//! @main(n: int) {
+//!   four: int = const 4;
+//!   twelve: int = const 12;
+//!   x: int = mul n twelve;
+//!   quarter: int = div x four;
+//!   rounded: int = mul quarter four;
+//!   print rounded;
+//! }
+//! ```
+//!
+//! `bril-opt --passes divisibility,copy-prop,dce` gives:
+//!
+//! ```bril
+//! @main(n: int) {
+//!   twelve: int = const 12;
+//!   x: int = mul n twelve;
+//!   print x;
+//! }
+//! ```
+//!
+//! Each of the three only clears low bits, and the analysis has shown those to be clear. It knows powers of two alone,
+//! since no other factor survives wrapping. What comes out constant, such as `x & 7` or `x == 4`, is `sccp`'s to fold:
+//! the two share a solver.
+//!
+//! The analysis is a case of Granger's, *Static analysis of arithmetical congruences*, 1989.
 
 use crate::analysis::{Definitions, Propagation};
 use crate::ir::{Function, Op, Var};
+use crate::passes::context::Context;
 
-pub(crate) fn simplify(function: &mut Function) -> usize {
+pub(crate) fn simplify(function: &mut Function, _: &mut Context) -> usize {
+    if !function.insts().any(|inst| matches!(inst.op, Op::Div | Op::Shl | Op::BitAnd)) {
+        return 0;
+    }
     let facts = Propagation::of(function);
     let definitions = Definitions::of(function);
     let mut changes = 0;

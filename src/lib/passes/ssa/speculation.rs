@@ -25,7 +25,8 @@
 //! @main(c: bool) {
 //!   x: int = const 1;
 //!   x.1: int = add x x;
-//!   br c .passed .failed;
+//!   br c .block .failed;
+//! .block:
 //! .passed:
 //!   print x.1;
 //!   ret;

@@ -52,14 +52,13 @@ fn an_unknown_instruction_keeps_its_operands_labels_and_functions() {
 }
 
 #[test]
-fn a_chain_of_loops_under_one_condition_is_not_threaded_into_a_ladder() {
-    let frontier_entries = |length: usize| {
-        let rung =
-            |k| format!(".g{k}: br c .l{k} .g{0}; .l{k}: n: int = add n n; t: bool = lt n m; br t .l{k} .g{0};", k + 1);
-        let rungs: String = (0..length).map(rung).collect();
-        let text = format!("@main(c: bool, n: int, m: int) {{ {rungs} .g{length}: print n; }}");
-        let frontiers = brilkit::report::frontiers(&optimized("thread thread", &text)).unwrap();
-        serde_json::to_string(&frontiers).unwrap().matches(',').count()
-    };
-    assert!(frontier_entries(200) < 3 * frontier_entries(100));
+fn a_function_that_never_returns_keeps_a_ret_for_brilirs() {
+    for other in ["jmp .other;", ""] {
+        let text = format!(
+            "@f(x: int): int {{ no: bool = const false; br no .end .other; .end: ret x; .other: print x; {other} }}"
+        );
+        let result = crate::passes::optimize(crate::testing::parse(&text)).unwrap();
+        let returns = result.functions[0].instructions().filter(|it| it.op == "ret");
+        assert_eq!(returns.map(|it| it.args.len()).collect::<Vec<_>>(), [1], "{result}");
+    }
 }

@@ -63,5 +63,36 @@ fn a_linear_function_of_a_counter_is_stepped() {
 fn an_address_is_stepped_downward_too() {
     let body = "j: int = sub k i; q: ptr<int> = ptradd p j; store q i;";
     let text = counted("p: ptr<int> = alloc n;", body, "x: int = load p; print x; free p;");
-    assert_runs("", &text, "9 8", "sub", [9, 0]);
+    assert_runs("rotate copy-prop licm induction sccp dce", &text, "9 8", "sub", [9, 1]);
+}
+
+#[test]
+fn a_loop_with_a_float_counter_and_a_second_exit_is_written_out() {
+    let text = |limit: u32| {
+        format!(
+            "@main(x: float) {{ step: float = const 0.5; limit: float = const {limit}; f: float = const 0;
+             .top: hit: bool = feq f x; br hit .end .on; .on: print f; f: float = fadd f step;
+             more: bool = flt f limit; br more .top .end; .end: print f; }}"
+        )
+    };
+    assert_runs("unroll sccp dce", &text(3), "9", "flt", [6, 0]);
+    assert_runs("unroll sccp dce", &text(3), "1", "print", [3, 3]);
+    assert_runs("unroll sccp dce", &text(200), "-1", "flt", [400, 400]);
+}
+
+#[test]
+fn a_triangular_nest_is_written_out_over_several_rounds() {
+    let text = "@main(x: int) { one: int = const 1; n: int = const 4; i: int = const 0;
+        .outer: j: int = const 0;
+        .inner: x: int = mul x x; j: int = add j one; more: bool = le j i; br more .inner .next;
+        .next: i: int = add i one; more: bool = lt i n; br more .outer .end; .end: print x; }";
+    assert_runs("", text, "3", "br", [14, 0]);
+}
+
+#[test]
+fn euclids_loop_moves_nothing_from_trip_to_trip() {
+    let text = "@main(a: int, b: int) { zero: int = const 0;
+        .top: q: int = div a b; m: int = mul q b; r: int = sub a m; a: int = id b; b: int = id r;
+        done: bool = eq b zero; br done .end .top; .end: print a; }";
+    assert_runs("copy-prop unroll-copies copy-prop", text, "144 89", "id", [20, 1]);
 }

@@ -1,6 +1,6 @@
 //! Programs with nothing to spare, where a rewrite that looks like a gain would cost a copy on every trip.
 
-use brilkit::Program;
+use crate::Program;
 
 use super::{optimized, trace};
 

@@ -107,8 +107,40 @@ fn a_value_is_computed_only_on_the_path_that_needs_it() {
 }
 
 #[test]
-fn the_emitter_marks_just_the_proven_divisions_exact() {
-    let emit = |factor| brilkit::llvm::emit(&brilkit::Program::from_text(&remainder_of_multiple(factor, 8)).unwrap());
-    assert!(emit(24).unwrap().contains("%q = sdiv exact i64"));
-    assert!(emit(12).unwrap().contains("%q = sdiv i64"));
+fn a_comparison_decides_only_the_tests_that_it_implies() {
+    let text = |first: &str, second: &str| {
+        format!(
+            "@main(a: int, b: int) {{ c: bool = {first}; br c .again .end;
+             .again: print a; d: bool = {second}; br d .yes .end; .yes: print b; .end: }}"
+        )
+    };
+    assert_runs("gvn", &text("lt a b", "ge b a"), "1 2", "br", [2, 1]);
+    assert_runs("gvn", &text("gt b a", "eq b a"), "1 2", "br", [2, 1]);
+    assert_runs("gvn", &text("le a b", "gt b a"), "2 2", "br", [2, 2]);
+}
+
+#[test]
+fn a_partly_redundant_division_does_not_overtake_output() {
+    let text = |between: &str| {
+        format!(
+            "@main(a: int, b: int, c: bool) {{ br c .left .right; .left: x: int = div a b; print x; jmp .join;
+             .right: a: int = add a a; .join: {between} y: int = div a b; print y; }}"
+        )
+    };
+    assert_runs("pre", &text(""), "6 2 true", "div", [2, 1]);
+    assert_runs("pre", &text(""), "6 2 false", "div", [1, 1]);
+    assert_runs("pre", &text("print c;"), "6 0 false", "print", [1, 1]);
+}
+
+#[test]
+fn only_what_every_path_computes_and_cannot_fail_is_hoisted() {
+    let text = |op: &str, last: &str| {
+        format!(
+            "@main(a: int, c: bool) {{ br c .extra .next; .extra: x: int = {op} a a; print x;
+             .next: print c; {last} .last: y: int = {op} a a; print y; .end: }}"
+        )
+    };
+    assert_runs("hoist", &text("mul", ""), "3 true", "mul", [2, 1]);
+    assert_runs("hoist", &text("mul", "br c .last .end;"), "3 false", "mul", [0, 0]);
+    assert_runs("hoist", &text("div", ""), "0 false", "print", [1, 1]);
 }

@@ -126,8 +126,8 @@ fn run_observed(
     options: &Options,
     settings: &exec::Options,
 ) -> Result<Result<Outcome, RunError>, Failure> {
-    if options.engine.is_some_and(|engine| engine != Engine::Reference) {
-        return Err(Failure::new("--trace and --block-counts need the reference engine"));
+    if options.trace.is_some() && options.engine.is_some_and(|engine| engine != Engine::Reference) {
+        return Err(Failure::new("--trace needs the reference engine"));
     }
     let counts = options.block_counts.as_ref().map(|_| BlockCounts::new(program)).transpose();
     let mut counts = counts.map_err(|error| source.failure(&error))?;
@@ -140,15 +140,22 @@ fn run_observed(
     let start = options.trace_start.unwrap_or(0);
     let window = start..start.saturating_add(options.trace_length.unwrap_or(u64::MAX));
     let (mut executed, mut trace_failure) = (0, None);
-    let result = exec::run_observed(program, &options.args, settings, &mut io::stdout(), &mut |event| {
-        counts.iter_mut().for_each(|counts| counts.record(event));
+    let mut write_trace = |event| {
         let (Event::Executed { .. }, Some(trace)) = (event, &mut trace) else { return Ok(()) };
         executed += 1;
         if !window.contains(&(executed - 1)) {
             return Ok(());
         }
         exec::write_trace_line(program, event, trace).inspect_err(|error| trace_failure = Some(trace.failure(error)))
-    });
+    };
+    let (args, out) = (&options.args, &mut io::stdout());
+    let result = match &mut counts {
+        Some(counts) if options.trace.is_none() => exec::run_counted(program, args, settings, out, counts),
+        counts => exec::run_observed(program, args, settings, out, &mut |event| {
+            counts.iter_mut().for_each(|counts| counts.record(event));
+            write_trace(event)
+        }),
+    };
     if let Some(failure) = trace_failure {
         return Err(failure);
     }

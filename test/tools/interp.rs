@@ -104,7 +104,10 @@ fn an_unlinked_import_is_named() {
 
 #[test]
 fn a_forced_engine_refuses_what_it_cannot_take() {
-    for text in ["@main { x: any = const 1; print x; }", "@main { speculate; commit; x: int = const 1; print x; }"] {
+    for text in [
+        "@main { x: int = const 1; print x; } @unused { jmp .nowhere; }",
+        "@main { no: bool = const false; .top: speculate; br no .top .on; .on: commit; x: int = const 1; print x; }",
+    ] {
         interp(text, &[]).success().stdout("1\n");
         assert_error(interp(text, &["--engine", "bytecode"]), "", "only the reference engine can run this program");
     }

@@ -32,6 +32,6 @@ pub(crate) use phi_placement::{Nearest, NearestDefinitions, Point};
 pub(crate) use sccp_solver::Propagation;
 pub(crate) use types::{Signature, Signatures, VarTypes, infer_types, signatures, static_types};
 pub(crate) use union_find::UnionFind;
-pub(crate) use value_graph::{Source, SsaValue, SsaValue as Value, ValueGraph};
+pub(crate) use value_graph::{Source, SsaValue, ValueGraph};
 pub(crate) use variable_flow::{Stretch, Stretches};
 pub(crate) use verifier::{Invariants, verify, verify_module};

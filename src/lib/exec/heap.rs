@@ -4,16 +4,29 @@
 //! the generation of that row. Freeing a region starts a new generation, so the row can be used again at once while
 //! every old pointer to it stays invalid. Row 0 is the null region, which has no cells.
 //!
-//! A cell is a tag byte and up to two words. The tag says whether the cell has been stored to, and with what kind of
-//! value. A `bool` is all tag.
+//! A cell is all zeros until it is stored to, so a large region costs nothing until it is used, and a load needs one
+//! test of the word that it has read anyway. To keep that apart from a stored zero, a cell holds its value disguised:
+//!
+//! | Cells of | Hold |
+//! |---|---|
+//! | `bool` | A byte: the value plus 1 |
+//! | `int`, `float`, `char` | A word: the payload xor [`DISGUISE`] |
+//! | Pointers, `any` | Two words: the head xor [`DISGUISE`], and the payload |
+//!
+//! That leaves one value, [`DISGUISE`] itself, that looks as if it had never been stored. A region lists the cells
+//! that it has been stored to.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
 
+use rustc_hash::FxHashSet;
+
 use super::limits::{self, StackUse};
+use super::restart::Surprise;
+use super::tag::Tag;
 use super::trap::{Site, Trap};
-use super::value::{Kind, Value};
+use super::value::{Kind, TaggedValue};
 
 /// A place in a region, or any distance from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,46 +60,52 @@ impl Pointer {
 
 const NEXT_GENERATION: u64 = 1 << 32;
 
-/// The tag of a cell that has never been stored to.
-pub(super) const NEVER_STORED: u8 = 0;
+/// An unremarkable integer that is no code point, and as a float a signalling NaN, which arithmetic never gives.
+pub(super) const DISGUISE: u64 = 0x7ff4_9d2c_f1a9_37c5;
 
-/// The tag of a cell that holds a value of this kind. `true` is the one after `false`.
 #[inline]
-pub(super) const fn tag_of(kind: Kind) -> u8 {
-    match kind {
+pub(super) const fn cell_bytes(element: Kind) -> usize {
+    match element {
         Kind::Bool => 1,
-        Kind::Int => 3,
-        Kind::Float => 4,
-        Kind::Char => 5,
-        Kind::Pointer => 6,
-        Kind::Any => 7,
+        Kind::Int | Kind::Float | Kind::Char => 8,
+        Kind::Pointer | Kind::Any => 16,
     }
 }
 
-const KIND_OF_TAG: [Kind; 8] =
-    [Kind::Any, Kind::Bool, Kind::Bool, Kind::Int, Kind::Float, Kind::Char, Kind::Pointer, Kind::Any];
+/// What the cells of a region hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Element {
+    /// What the `alloc` says, which decides the charge and what may be stored.
+    pub declared: Kind,
+    /// What they are laid out for. It differs only where a fast engine has guessed at a missing annotation.
+    pub layout: Kind,
+}
 
-#[inline]
-pub(super) const fn words_per_cell(element: Kind) -> usize {
-    match element {
-        Kind::Bool => 0,
-        Kind::Int | Kind::Float | Kind::Char => 1,
-        Kind::Pointer | Kind::Any => 2,
+impl From<Kind> for Element {
+    fn from(kind: Kind) -> Self {
+        Self { declared: kind, layout: kind }
     }
+}
+
+/// Mixes a layout into a handle, so that one comparison checks both the generation of a row and the width of its cells.
+#[inline]
+pub(super) const fn key_of(handle: u64, layout: Kind) -> u64 {
+    handle ^ layout as u64
 }
 
 /// A row of the table. Compiled code reads it too.
 #[repr(C)]
 pub(super) struct Region {
-    /// The one handle that is valid for this row.
-    pub handle: u64,
+    /// The [`key_of`] the one handle that is valid for this row.
+    pub key: u64,
     /// 0 while the row is vacant.
     pub cells: u64,
-    /// The start of the allocation, which holds the words of every cell and then the tags.
-    pub words: *mut u64,
-    pub tags: *mut u8,
-    element: Kind,
+    pub start: *mut u8,
+    element: Element,
     allocated_at: Site,
+    /// The cells that [`DISGUISE`] has been stored to. Boxed, to keep the rows small.
+    #[allow(clippy::box_collection)]
+    lookalikes: Option<Box<FxHashSet<usize>>>,
 }
 
 pub(super) struct Heap {
@@ -109,13 +128,13 @@ impl Heap {
         self.room
     }
 
-    pub fn allocate(&mut self, element: Kind, cells: i64, stack: StackUse, site: Site) -> Result<Pointer, Trap> {
+    pub fn allocate(&mut self, element: Element, cells: i64, stack: StackUse, site: Site) -> Result<Pointer, Trap> {
         match cells {
             ..0 => return Err(Trap::NegativeSize(cells)),
             0 => return Ok(Pointer::default()),
             1.. => {}
         }
-        let charge = limits::region_bytes(element, cells as u64);
+        let charge = limits::region_bytes(element.declared, cells as u64);
         if charge > self.room - stack.bytes() {
             return Err(Trap::NoRoomForRegion(cells));
         }
@@ -124,7 +143,7 @@ impl Heap {
         region.fill(element, cells as u64).ok_or(Trap::HostOutOfMemory)?;
         region.allocated_at = site;
         self.room -= charge;
-        Ok(Pointer { handle: region.handle, offset: 0 })
+        Ok(Pointer { handle: region.handle(), offset: 0 })
     }
 
     fn vacant_row(&mut self) -> Option<usize> {
@@ -141,7 +160,7 @@ impl Heap {
 
     pub fn free(&mut self, pointer: Pointer) -> Result<(), Trap> {
         let region = &mut self.regions[pointer.region()];
-        if region.handle != pointer.handle {
+        if region.handle() != pointer.handle {
             return Err(Trap::DoubleFree);
         }
         if pointer.offset != 0 {
@@ -150,9 +169,9 @@ impl Heap {
         if pointer.handle == 0 {
             return Ok(());
         }
-        self.room += limits::region_bytes(region.element, region.cells);
+        self.room += limits::region_bytes(region.element.declared, region.cells);
         // A row that has run out of generations is retired, under the handle of null, which no pointer to it has.
-        let next = region.handle.checked_add(NEXT_GENERATION);
+        let next = pointer.handle.checked_add(NEXT_GENERATION);
         *region = Region::vacant(next.unwrap_or(0));
         self.vacant.extend(next.map(|handle| handle as u32));
         Ok(())
@@ -163,139 +182,174 @@ impl Heap {
         live.next().map_or(Ok(()), |first| Err(Trap::Leak { allocated_at: first.allocated_at, others: live.count() }))
     }
 
-    /// The region and index of the cell at `pointer`, if there is one.
-    #[inline(always)]
-    fn cell(&self, pointer: Pointer) -> Option<(&Region, usize)> {
-        let region = self.regions.get(pointer.region())?;
-        (region.handle == pointer.handle && (pointer.offset as u64) < region.cells)
-            .then_some((region, pointer.offset as usize))
-    }
-
-    /// Why a load or store at `pointer` failed.
-    #[cold]
-    pub fn access_fault(&self, pointer: Pointer) -> Trap {
+    /// The region and index of the cell at `pointer`, or why there is none.
+    #[inline]
+    fn cell(&self, pointer: Pointer) -> Result<(&Region, usize), Trap> {
         let region = &self.regions[pointer.region()];
         if pointer.handle == 0 {
-            Trap::NullAccess
-        } else if region.handle != pointer.handle {
-            Trap::UseAfterFree
+            Err(Trap::NullAccess)
+        } else if region.handle() != pointer.handle {
+            Err(Trap::UseAfterFree)
         } else if pointer.offset as u64 >= region.cells {
-            Trap::OutOfBounds { offset: pointer.offset, cells: region.cells }
+            Err(Trap::OutOfBounds { offset: pointer.offset, cells: region.cells })
         } else {
-            Trap::NeverStored(pointer.offset)
+            Ok((region, pointer.offset as usize))
         }
     }
 
-    pub fn load(&self, pointer: Pointer) -> Result<Value, Trap> {
-        let loaded = self.cell(pointer).and_then(|(region, index)| {
-            // SAFETY: `cell` has checked the index, and the kind is the region's own.
-            let (tag, words) = unsafe { region.read(index, region.element) }?;
-            Some(match KIND_OF_TAG[usize::from(tag)] {
-                Kind::Bool => Value::from_words(Kind::Bool, [u64::from(tag - tag_of(Kind::Bool)), 0]),
-                kind => Value::from_words(kind, words),
-            })
-        });
-        loaded.ok_or_else(|| self.access_fault(pointer))
+    pub fn load(&self, pointer: Pointer) -> Result<TaggedValue, Trap> {
+        let (region, index) = self.cell(pointer)?;
+        let layout = region.element.layout;
+        // SAFETY: `cell` has checked the index, and the layout is the region's own.
+        let ([first, second], looks_stored) = unsafe { region.read(index, layout) };
+        if !looks_stored && !region.lookalikes.as_ref().is_some_and(|cells| cells.contains(&index)) {
+            return Err(Trap::NeverStored(pointer.offset));
+        }
+        Ok(TaggedValue::from_pair(if layout.is_pair() {
+            [first, second]
+        } else {
+            [Tag::of_kind(layout).head(), first]
+        }))
     }
 
-    pub fn store(&mut self, pointer: Pointer, value: Value) -> Result<(), Trap> {
-        let (region, index) = self.cell(pointer).ok_or_else(|| self.access_fault(pointer))?;
-        if !region.element.admits(value) {
-            return Err(Trap::WrongType { operand: 1, wanted: region.element, found: value.kind() });
+    pub fn store(&mut self, pointer: Pointer, value: TaggedValue) -> Result<(), Trap> {
+        let (region, index) = self.cell(pointer)?;
+        let Element { declared, layout } = region.element;
+        if !declared.admits(value) {
+            return Err(Trap::WrongType { operand: 1, wanted: declared, found: value.kind() });
         }
-        // SAFETY: `cell` has checked the index, and the kind is the region's own.
-        unsafe { region.write(index, region.element, value.kind(), value.to_words()) };
+        if !layout.admits(value) {
+            return Err(Surprise::Cell.into());
+        }
+        let [head, payload] = value.to_pair();
+        let words = if layout.is_pair() { [head, payload] } else { [payload, 0] };
+        // SAFETY: `cell` has checked the index, and the layout is the region's own.
+        unsafe { region.write(index, layout, words) };
+        if words[0] == DISGUISE {
+            self.regions[pointer.region()].lookalikes.get_or_insert_default().insert(index);
+        }
         Ok(())
     }
 
-    /// A load of untagged words. If it fails, [`access_fault`](Self::access_fault) says why.
-    ///
-    /// # Safety
-    /// If the pointer is to a live region, its cells are as wide as those of `kind`.
+    /// The region and index of the cell at `pointer`, if there is one and it has this layout.
     #[inline(always)]
-    pub unsafe fn load_words(&self, pointer: Pointer, kind: Kind) -> Option<[u64; 2]> {
-        let (region, index) = self.cell(pointer)?;
-        // SAFETY: `cell` has checked the index, and the caller vouches for the width.
-        let (tag, words) = unsafe { region.read(index, kind) }?;
-        Some(if kind == Kind::Bool { [u64::from(tag - tag_of(Kind::Bool)), 0] } else { words })
+    fn expected_cell(&self, pointer: Pointer, layout: Kind) -> Option<(&Region, usize)> {
+        let region = self.regions.get(pointer.region())?;
+        (region.key == key_of(pointer.handle, layout) && (pointer.offset as u64) < region.cells)
+            .then_some((region, pointer.offset as usize))
     }
 
-    /// # Safety
-    /// As for [`load_words`](Self::load_words).
+    /// A load that expects a layout, and gives the word or two of it. If it fails,
+    /// [`load_fault`](Self::load_fault) says why.
     #[inline(always)]
-    pub unsafe fn store_words(&mut self, pointer: Pointer, kind: Kind, words: [u64; 2]) -> Option<()> {
-        let (region, index) = self.cell(pointer)?;
-        // SAFETY: `cell` has checked the index, and the caller vouches for the width.
-        unsafe { region.write(index, kind, kind, words) };
+    pub fn load_words(&self, pointer: Pointer, layout: Kind) -> Option<[u64; 2]> {
+        let (region, index) = self.expected_cell(pointer, layout)?;
+        // SAFETY: the index and the layout have just been checked.
+        let (words, looks_stored) = unsafe { region.read(index, layout) };
+        looks_stored.then_some(words)
+    }
+
+    /// Likewise, with [`store_fault`](Self::store_fault).
+    #[inline(always)]
+    pub fn store_words(&mut self, pointer: Pointer, layout: Kind, words: [u64; 2]) -> Option<()> {
+        let (region, index) = self.expected_cell(pointer, layout).filter(|_| words[0] != DISGUISE)?;
+        // SAFETY: the index and the layout have just been checked.
+        unsafe { region.write(index, layout, words) };
         Some(())
     }
 
-    /// The start of the table, which `allocate` may move.
+    #[cold]
+    pub fn load_fault(&self, pointer: Pointer) -> Trap {
+        self.load(pointer).err().unwrap_or(Surprise::Cell.into())
+    }
+
+    #[cold]
+    pub fn store_fault(&self, pointer: Pointer) -> Trap {
+        self.cell(pointer).err().unwrap_or(Surprise::Cell.into())
+    }
+
+    /// The table, which `allocate` may move.
     #[cfg(feature = "jit")]
-    pub fn table(&self) -> *const Region {
-        self.regions.as_ptr()
+    pub fn table(&self) -> &[Region] {
+        &self.regions
     }
 }
 
 impl Region {
     fn vacant(handle: u64) -> Self {
-        let (words, tags) = (std::ptr::null_mut(), std::ptr::null_mut());
-        Self { handle, cells: 0, words, tags, element: Kind::Any, allocated_at: Site::default() }
+        let (key, element) = (key_of(handle, Kind::Int), Kind::Int.into());
+        Self { key, cells: 0, start: std::ptr::null_mut(), element, allocated_at: Site::default(), lookalikes: None }
     }
 
-    fn layout(element: Kind, cells: u64) -> Option<Layout> {
-        let bytes = usize::try_from(cells).ok()?.checked_mul(words_per_cell(element) * 8 + 1)?;
-        Layout::from_size_align(bytes, align_of::<u64>()).ok()
+    #[inline]
+    fn handle(&self) -> u64 {
+        key_of(self.key, self.element.layout)
+    }
+
+    fn allocation(layout: Kind, cells: u64) -> Option<Layout> {
+        let bytes = usize::try_from(cells).ok()?.checked_mul(cell_bytes(layout))?;
+        Layout::from_size_align(bytes, align_of::<u64>()).ok().filter(|_| bytes > 0)
     }
 
     /// Gives a vacant row its cells, of which there must be some.
-    fn fill(&mut self, element: Kind, cells: u64) -> Option<()> {
-        /// From this size, the system has zeroed pages that cost nothing until they are touched.
-        const LARGE: usize = 1 << 17;
-        let layout = Self::layout(element, cells).filter(|layout| layout.size() > 0)?;
-        let is_large = layout.size() >= LARGE;
+    fn fill(&mut self, element: Element, cells: u64) -> Option<()> {
+        /// Below this size, asking for zeroed memory would miss the allocator's cache of small blocks.
+        const LARGE: usize = 1 << 10;
+        let allocation = Self::allocation(element.layout, cells)?;
+        let is_large = allocation.size() >= LARGE;
         // SAFETY: the size is not zero.
-        let start = unsafe { if is_large { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        let start = unsafe { if is_large { alloc::alloc_zeroed(allocation) } else { alloc::alloc(allocation) } };
         if start.is_null() {
             return None;
         }
-        // SAFETY: the last `cells` bytes of the allocation are the tags.
-        unsafe {
-            self.tags = start.add(layout.size() - cells as usize);
-            if !is_large {
-                self.tags.write_bytes(NEVER_STORED, cells as usize);
-            }
+        if !is_large {
+            // SAFETY: this is the allocation. Hiding it keeps the compiler from making the two calls one again.
+            unsafe { std::hint::black_box(start).write_bytes(0, allocation.size()) };
         }
-        (self.words, self.cells, self.element) = (start.cast(), cells, element);
+        (self.key, self.start, self.cells, self.element) =
+            (key_of(self.handle(), element.layout), start, cells, element);
         Some(())
     }
 
-    /// The tag and words of a cell, unless it has never been stored to.
+    /// The address of a cell.
     ///
     /// # Safety
-    /// `index` is below `self.cells`, and cells of `element` are as wide as this region's.
+    /// `index` is below `self.cells`, and `layout` is the region's. It is passed so that it can be a constant.
     #[inline(always)]
-    unsafe fn read(&self, index: usize, element: Kind) -> Option<(u8, [u64; 2])> {
-        let width = words_per_cell(element);
-        // SAFETY: the caller vouches for the bounds. Tags start zeroed, and words are written whenever a tag is.
+    unsafe fn address(&self, index: usize, layout: Kind) -> *mut u8 {
+        debug_assert!((index as u64) < self.cells && layout == self.element.layout);
+        // SAFETY: the caller vouches for the bounds.
+        unsafe { self.start.add(index * cell_bytes(layout)) }
+    }
+
+    /// The word or two of a cell, and whether it looks as if it has been stored to.
+    ///
+    /// # Safety
+    /// As for [`address`](Self::address).
+    #[inline(always)]
+    unsafe fn read(&self, index: usize, layout: Kind) -> ([u64; 2], bool) {
+        // SAFETY: the caller vouches for the bounds, and every cell starts zeroed.
         unsafe {
-            let tag = self.tags.add(index).read();
-            let word = |at: usize| if at < width { self.words.add(index * width + at).read() } else { 0 };
-            (tag != NEVER_STORED).then(|| (tag, [word(0), word(1)]))
+            let cell = self.address(index, layout);
+            if layout == Kind::Bool {
+                return ([u64::from(cell.read() >> 1), 0], cell.read() != 0);
+            }
+            let words = cell.cast::<u64>();
+            ([words.read() ^ DISGUISE, if layout.is_pair() { words.add(1).read() } else { 0 }], words.read() != 0)
         }
     }
 
     /// # Safety
-    /// As for [`read`](Self::read).
+    /// As for [`address`](Self::address).
     #[inline(always)]
-    unsafe fn write(&self, index: usize, element: Kind, kind: Kind, words: [u64; 2]) {
-        let width = words_per_cell(element);
-        let tag = tag_of(kind) + if kind == Kind::Bool { words[0] as u8 } else { 0 };
+    unsafe fn write(&self, index: usize, layout: Kind, [first, second]: [u64; 2]) {
         // SAFETY: the caller vouches for the bounds, and no reference to a cell ever exists.
         unsafe {
-            self.tags.add(index).write(tag);
-            for (at, word) in words.into_iter().enumerate().take(width) {
-                self.words.add(index * width + at).write(word);
+            let cell = self.address(index, layout);
+            match layout {
+                Kind::Bool => cell.write(first as u8 + 1),
+                Kind::Int | Kind::Float | Kind::Char => cell.cast::<u64>().write(first ^ DISGUISE),
+                Kind::Pointer | Kind::Any => cell.cast::<[u64; 2]>().write([first ^ DISGUISE, second]),
             }
         }
     }
@@ -303,9 +357,9 @@ impl Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
-        if let Some(layout) = Self::layout(self.element, self.cells).filter(|_| self.cells > 0) {
-            // SAFETY: `fill` allocated it with this layout.
-            unsafe { alloc::dealloc(self.words.cast(), layout) };
+        if let Some(allocation) = Self::allocation(self.element.layout, self.cells) {
+            // SAFETY: `fill` allocated just this.
+            unsafe { alloc::dealloc(self.start, allocation) };
         }
     }
 }
@@ -316,7 +370,7 @@ mod tests {
     use crate::ir::Constant;
 
     fn allocate(heap: &mut Heap, element: Kind, cells: i64) -> Pointer {
-        heap.allocate(element, cells, StackUse::default(), Site::default()).unwrap()
+        heap.allocate(element.into(), cells, StackUse::default(), Site::default()).unwrap()
     }
 
     #[test]
@@ -339,7 +393,7 @@ mod tests {
         let mut heap = Heap::new(1000);
         let first = allocate(&mut heap, Kind::Int, 1);
         let last = Pointer { handle: first.handle | u64::MAX << 32, offset: 0 };
-        heap.regions[1].handle = last.handle;
+        heap.regions[1].key = key_of(last.handle, Kind::Int);
         heap.free(last).unwrap();
         assert_eq!(allocate(&mut heap, Kind::Int, 1).region(), 2);
         assert!(matches!(heap.load(first), Err(Trap::UseAfterFree)));
@@ -349,15 +403,18 @@ mod tests {
     #[test]
     fn every_kind_of_value_survives_a_cell_of_its_own_kind_and_of_any() {
         let mut heap = Heap::new(10_000);
-        let pointer = Value::Pointer(allocate(&mut heap, Kind::Int, 1).advanced(i64::MIN));
+        let pointer = TaggedValue::Pointer(allocate(&mut heap, Kind::Int, 1).advanced(i64::MIN));
         let constants = [
             Constant::Int(-1),
+            Constant::Int(0),
+            Constant::Int(DISGUISE as i64),
+            Constant::Float(f64::from_bits(DISGUISE)),
             Constant::Bool(false),
             Constant::Bool(true),
             Constant::Float(-0.0),
             Constant::Char('é'),
         ];
-        for value in constants.map(Value::Plain).into_iter().chain([pointer]) {
+        for value in constants.map(TaggedValue::Plain).into_iter().chain([pointer]) {
             for element in [value.kind(), Kind::Any] {
                 let start = allocate(&mut heap, element, 3);
                 heap.store(start.advanced(2), value).unwrap();

@@ -21,7 +21,7 @@ const REGION_BYTES: u64 = 48;
 
 /// The charge for a region, saturating.
 pub fn region_bytes(element: Kind, cells: u64) -> u64 {
-    let cell_bytes = if matches!(element, Kind::Pointer | Kind::Any) { 16 } else { 8 };
+    let cell_bytes = if element.is_pair() { 16 } else { 8 };
     cells.saturating_mul(cell_bytes).saturating_add(REGION_BYTES)
 }
 
@@ -33,7 +33,7 @@ pub fn assigned_names(function: &Function) -> impl Iterator<Item = &str> {
 
 /// A number of frames and their charge, packed so that one addition accounts for a call. The bytes are the high
 /// part, so comparing two of these compares their bytes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(transparent)]
 pub struct StackUse(pub u64);
 
@@ -44,6 +44,16 @@ impl StackUse {
     pub fn of_frame(function: &Function) -> Self {
         let variables = assigned_names(function).collect::<FxHashSet<_>>().len() as u64;
         Self((FRAME_BYTES + variables * VARIABLE_BYTES) << Self::DEPTH_BITS | 1)
+    }
+
+    /// So many frames like this one.
+    pub fn times(self, count: u32) -> Self {
+        Self(self.0 * u64::from(count))
+    }
+
+    #[inline]
+    pub fn plus(self, frames: Self) -> Self {
+        Self(self.0 + frames.0)
     }
 
     /// Lower than any stack of this many bytes, and higher than any of fewer.
@@ -65,7 +75,7 @@ impl StackUse {
     /// Adds a frame, given how many bytes the heap leaves for frames.
     #[inline]
     pub fn push(self, frame: Self, room: u64) -> Result<Self, Trap> {
-        let total = Self(self.0 + frame.0);
+        let total = self.plus(frame);
         if total.depth() > MAX_FRAMES {
             return Err(Trap::TooManyFrames);
         }

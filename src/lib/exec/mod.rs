@@ -26,6 +26,10 @@ mod lowered;
 mod output;
 mod profile;
 mod reference;
+mod restart;
+mod tag;
+#[cfg(test)]
+mod tests;
 mod trap;
 mod value;
 
@@ -40,15 +44,16 @@ pub use {
     heap::Pointer,
     profile::{BlockCounts, write_trace_line},
     reference::{Event, Observer},
-    value::Value,
+    value::{TaggedValue, TaggedValue as Value},
 };
 
 use crate::ir::Constant;
 use crate::syntax::{Error, Program};
 use error::CallStack;
 use heap::Heap;
-use lowered::TypedProgram;
+use lowered::Lowerer;
 use output::Output;
+use restart::{Assumptions, Resumable, Surprise};
 use trap::{Halt, Trap};
 
 /// A way of executing programs.
@@ -57,7 +62,8 @@ use trap::{Halt, Trap};
 pub enum Engine {
     /// The plain interpreter. It takes every program.
     Reference,
-    /// The fast interpreter. It takes every well-typed program without `any` or speculation.
+    /// The fast interpreter. It takes every program that can be cut into blocks and whose speculation nests in one way
+    /// along every path.
     Bytecode,
     /// Machine code for every function that runs. It takes what [`Bytecode`](Self::Bytecode) takes.
     Jit,
@@ -67,8 +73,8 @@ pub enum Engine {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The engine to insist on. By default a run starts on bytecode and compiles what gets hot, or uses the reference
-    /// engine if the others cannot take the program.
+    /// The engine to insist on. By default a run starts on bytecode and compiles what gets hot. It uses the
+    /// reference engine if it comes to a function that the others cannot take.
     pub engine: Option<Engine>,
     /// Makes it an error to execute a phi whose input is undefined or missing.
     pub strict: bool,
@@ -124,34 +130,73 @@ pub fn run(
     out: &mut (impl Write + Send),
 ) -> Result<Outcome, RunError> {
     let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
-    run_on_best_engine(program, &args, options, out)
+    run_on_best_engine(program, &args, options, None, out)
+}
+
+/// Like [`run`], and sets `counts`, which must be of this program, to how often each block ran.
+#[doc(hidden)]
+pub fn run_counted(
+    program: &Program,
+    args: &[impl AsRef<str>],
+    options: &Options,
+    out: &mut (impl Write + Send),
+    counts: &mut BlockCounts,
+) -> Result<Outcome, RunError> {
+    let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
+    run_on_best_engine(program, &args, options, Some(counts), out)
 }
 
 fn run_on_best_engine(
     program: &Program,
     args: &[&str],
     options: &Options,
+    mut counts: Option<&mut BlockCounts>,
     out: &mut (dyn Write + Send),
 ) -> Result<Outcome, RunError> {
-    let world = World::new(program, options, out);
-    let typed = match (options.engine != Some(Engine::Reference)).then(|| TypedProgram::new(program)) {
-        Some(Ok(typed)) => typed,
-        Some(Err(reason)) if options.engine.is_some() => {
-            let refusal = reason.prefixed("only the reference engine can run this program: ");
-            return Err(RunError::before_running(ErrorKind::Refused, refusal));
+    let mut out = Resumable::new(out);
+    let mut assumptions = (options.engine != Some(Engine::Reference)).then_some(Assumptions::ALL);
+    loop {
+        out.rewind();
+        counts.iter_mut().for_each(|counts| counts.reset());
+        let Some(assumed) = assumptions else {
+            let world = World::new(program, options, &mut out);
+            let Some(counts) = counts else { return reference::run(world, args, None) };
+            let mut count = |event| {
+                counts.record(event);
+                Ok(())
+            };
+            return reference::run(world, args, Some(&mut count));
+        };
+        match run_on_fast_engine(&Lowerer::new(program, options, assumed, counts.as_deref()), args, &mut out)? {
+            Ok(outcome) => return Ok(outcome),
+            Err(surprise) => assumptions = assumed.after(surprise),
         }
-        None | Some(Err(_)) => return reference::run(world, args, None),
-    };
+    }
+}
+
+/// How one start of a run on a fast engine ends: in an error, or in an outcome, or in a reason to start again.
+type Attempt = Result<Result<Outcome, Surprise>, RunError>;
+
+fn run_on_fast_engine(lowerer: &Lowerer<'_>, args: &[&str], out: &mut (dyn Write + Send)) -> Attempt {
+    let (program, options) = (lowerer.source, lowerer.options);
+    let world = World::new(program, options, out);
+    let refuse = |reason| RunError::before_running(ErrorKind::Refused, reason);
+    if let Some(reason) = options.engine.and_then(|_| lowerer.refusal()) {
+        return Err(refuse(reason.prefixed("only the reference engine can run this program: ")));
+    }
+    if lowerer.has_unreadable_function() {
+        reference::check_labels(program)?;
+    }
     let (main, args) = entry_point(program, args)?;
     let args: Vec<u64> = args.into_iter().map(Constant::to_bits).collect();
     #[cfg(feature = "jit")]
     if options.engine != Some(Engine::Bytecode) && jit::is_available() {
-        return jit::run(world, &typed, main as u32, &args);
+        return jit::run(world, lowerer, main as u32, &args);
     }
     if options.engine == Some(Engine::Jit) {
-        return Err(RunError::before_running(ErrorKind::Refused, Error::new("this build of brilkit has no JIT")));
+        return Err(refuse(Error::new("this build of brilkit has no JIT")));
     }
-    bytecode::run(world, &typed, main as u32, &args)
+    bytecode::run(world, lowerer, main as u32, &args)
 }
 
 /// Runs on the reference engine, whatever `options` says, and tells `observer` of every step.

@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
+use super::tag::Tag;
 use super::trap::Trap;
-use super::value::{Kind, Value};
+use super::value::TaggedValue;
 use crate::ir::Constant;
 
 const BATCH_BYTES: usize = 1 << 16;
@@ -27,17 +28,23 @@ impl<'a> Output<'a> {
 
     /// One value of a `print`, and the space or line end that follows it.
     #[inline]
-    pub fn print(&mut self, value: Value, ends_line: bool, count: u64) -> Result<(), Trap> {
-        self.print_words(value.kind(), value.to_words(), ends_line, count)
+    pub fn print(&mut self, value: TaggedValue, ends_line: bool, count: u64) -> Result<(), Trap> {
+        write_value(&mut self.pending, value);
+        self.end_value(ends_line, count)
     }
 
-    /// The same for an untagged value. Most of what programs print is integers, so those take no detour.
+    /// The same for a head and a payload. Most of what programs print is integers, so those take no detour.
     #[inline(always)]
-    pub fn print_words(&mut self, kind: Kind, words: [u64; 2], ends_line: bool, count: u64) -> Result<(), Trap> {
-        match kind {
-            Kind::Int => write_int(&mut self.pending, words[0] as i64),
-            _ => write_value(&mut self.pending, Value::from_words(kind, words)),
+    pub fn print_pair(&mut self, pair: [u64; 2], ends_line: bool, count: u64) -> Result<(), Trap> {
+        if pair[0] != Tag::Int.head() {
+            return self.print(TaggedValue::from_pair(pair), ends_line, count);
         }
+        write_int(&mut self.pending, pair[1] as i64);
+        self.end_value(ends_line, count)
+    }
+
+    #[inline(always)]
+    fn end_value(&mut self, ends_line: bool, count: u64) -> Result<(), Trap> {
         self.put_byte(if ends_line { b'\n' } else { b' ' }, count)
     }
 
@@ -70,14 +77,16 @@ fn write_int(text: &mut Vec<u8>, number: i64) {
     }
 }
 
-pub fn write_value(text: &mut Vec<u8>, value: Value) {
+pub fn write_value(text: &mut Vec<u8>, value: TaggedValue) {
     match value {
-        Value::Plain(Constant::Int(number)) => write_int(text, number),
-        Value::Plain(Constant::Bool(truth)) => text.extend(if truth { &b"true"[..] } else { b"false" }),
-        Value::Plain(Constant::Float(number)) => text.extend(float_text(number).as_bytes()),
-        Value::Plain(Constant::Char(character)) => text.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
-        Value::Pointer(pointer) => text.extend(format!("ptr({}{:+})", pointer.region(), pointer.offset).as_bytes()),
-        Value::Undef => text.extend(b"undef"),
+        TaggedValue::Plain(Constant::Int(number)) => write_int(text, number),
+        TaggedValue::Plain(Constant::Bool(truth)) => text.extend(if truth { &b"true"[..] } else { b"false" }),
+        TaggedValue::Plain(Constant::Float(number)) => text.extend(float_text(number).as_bytes()),
+        TaggedValue::Plain(Constant::Char(character)) => text.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        TaggedValue::Pointer(pointer) => {
+            text.extend(format!("ptr({}{:+})", pointer.region(), pointer.offset).as_bytes())
+        }
+        TaggedValue::Undef => text.extend(b"undef"),
     }
 }
 
@@ -119,7 +128,7 @@ mod tests {
     fn a_line_waits_unless_it_is_overdue_or_lines_are_wanted_at_once() {
         let written = |line_buffered, count| {
             let mut sink = Vec::new();
-            Output::new(&mut sink, line_buffered).print(Value::Plain(Constant::Int(12)), true, count).unwrap();
+            Output::new(&mut sink, line_buffered).print(TaggedValue::Plain(Constant::Int(12)), true, count).unwrap();
             sink
         };
         assert_eq!(written(false, 1), b"");

@@ -4,6 +4,7 @@
 use std::io;
 
 use super::limits::{MAX_FRAMES, StackUse, assigned_names};
+use super::restart::Surprise;
 use super::value::Kind;
 use super::{ErrorKind, Options};
 use crate::ir::{ArithmeticFault, error_message_in};
@@ -27,9 +28,14 @@ pub enum Halt {
 }
 
 impl Halt {
-    /// A function with a return type has run off its end. Nothing waits for the value of the first call.
-    pub fn without_value(stack: StackUse) -> Self {
-        if stack.depth() == 1 { Self::Finished } else { Trap::MissingReturn.into() }
+    /// A function has returned without the value that it declares, or with one that it does not. Nothing waits for
+    /// the value of the first call.
+    pub fn wrong_return(has_value: bool, stack: StackUse) -> Self {
+        match (stack.depth(), has_value) {
+            (1, _) => Self::Finished,
+            (_, false) => Trap::MissingReturn.into(),
+            (_, true) => Trap::from(Surprise::Irregular).into(),
+        }
     }
 }
 
@@ -76,7 +82,7 @@ pub enum Trap {
         found: Kind,
     },
     MissingReturn,
-    /// Any other break of the type rules. Only the reference engine runs such code, or malformed code.
+    /// Any other break of the type rules. Only the reference engine words these, and malformed code.
     IllTyped(Box<str>),
     Malformed(Box<str>),
 
@@ -89,11 +95,19 @@ pub enum Trap {
     Output(io::Error),
     Observer(io::Error),
     Interrupted,
+    /// A fast engine cannot go on, and the run must start again.
+    Surprise(Surprise),
 }
 
 impl From<ArithmeticFault> for Trap {
     fn from(fault: ArithmeticFault) -> Self {
         Self::Arithmetic(fault)
+    }
+}
+
+impl From<Surprise> for Trap {
+    fn from(surprise: Surprise) -> Self {
+        Self::Surprise(surprise)
     }
 }
 
@@ -112,6 +126,7 @@ impl Trap {
             Output(error) if error.kind() == io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
             Output(_) | Observer(_) => ErrorKind::Io,
             Interrupted => ErrorKind::Interrupted,
+            Surprise(_) => unreachable!("a surprise does not end a run"),
         }
     }
 
@@ -182,6 +197,7 @@ impl Trap {
             Self::Output(error) => format!("cannot write the output: {error}"),
             Self::Observer(error) => error.to_string(),
             Self::Interrupted => "interrupted".into(),
+            Self::Surprise(_) => unreachable!("a surprise does not end a run"),
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use super::heap::Pointer;
+use super::tag::Tag;
 use crate::ir::Constant;
 use crate::syntax::Type;
 
 /// A value with its tag.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value {
+pub enum TaggedValue {
     /// An `int`, `bool`, `float` or `char`.
     Plain(Constant),
     /// A pointer of any type.
@@ -43,7 +44,13 @@ impl Kind {
         }
     }
 
-    pub fn admits(self, value: Value) -> bool {
+    /// Whether a value of this kind needs its head as well as its payload.
+    #[inline]
+    pub fn is_pair(self) -> bool {
+        matches!(self, Self::Pointer | Self::Any)
+    }
+
+    pub fn admits(self, value: TaggedValue) -> bool {
         self == Self::Any || self == value.kind()
     }
 }
@@ -61,7 +68,7 @@ impl fmt::Display for Kind {
     }
 }
 
-impl Value {
+impl TaggedValue {
     pub(super) fn kind(self) -> Kind {
         match self {
             Self::Plain(Constant::Int(_)) => Kind::Int,
@@ -73,25 +80,25 @@ impl Value {
         }
     }
 
-    /// The value without its tag. Only a pointer needs the second word.
-    pub(super) fn to_words(self) -> [u64; 2] {
+    /// The value as a head and a payload; see [`Tag`].
+    pub(super) fn to_pair(self) -> [u64; 2] {
         match self {
-            Self::Plain(constant) => [constant.to_bits(), 0],
+            Self::Plain(constant) => [Tag::of_kind(self.kind()).head(), constant.to_bits()],
             Self::Pointer(pointer) => [pointer.handle, pointer.offset as u64],
-            Self::Undef => [0, 0],
+            Self::Undef => [Tag::Undef.head(), 0],
         }
     }
 
-    /// Undoes [`to_words`](Self::to_words).
+    /// Undoes [`to_pair`](Self::to_pair).
     #[inline]
-    pub(super) fn from_words(kind: Kind, [first, second]: [u64; 2]) -> Self {
-        match kind {
-            Kind::Int => Self::Plain(Constant::Int(first as i64)),
-            Kind::Bool => Self::Plain(Constant::Bool(first != 0)),
-            Kind::Float => Self::Plain(Constant::Float(f64::from_bits(first))),
-            Kind::Char => Self::Plain(Constant::Char(char::from_u32(first as u32).unwrap_or_default())),
-            Kind::Pointer => Self::Pointer(Pointer::from_words([first, second])),
-            Kind::Any => Self::Undef,
+    pub(super) fn from_pair([head, payload]: [u64; 2]) -> Self {
+        match Tag::of_head(head) {
+            Tag::Int => Self::Plain(Constant::Int(payload as i64)),
+            Tag::Bool => Self::Plain(Constant::Bool(payload != 0)),
+            Tag::Float => Self::Plain(Constant::Float(f64::from_bits(payload))),
+            Tag::Char => Self::Plain(Constant::Char(char::from_u32(payload as u32).unwrap_or_default())),
+            Tag::Pointer => Self::Pointer(Pointer::from_words([head, payload])),
+            Tag::Unassigned | Tag::Undef => Self::Undef,
         }
     }
 }

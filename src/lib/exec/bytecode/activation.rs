@@ -12,7 +12,7 @@ use crate::exec::trap::{Halt, Site, Trap};
 
 /// Why [`Activation::resume`] came back.
 pub enum Pause {
-    /// The first call has returned. Only a pointer uses the second word.
+    /// The first call has returned. Only a pair uses the second word.
     Returned([u64; 2]),
     /// It is about to call this function, whose countdown has run out.
     HotCall(u32),

@@ -1,10 +1,9 @@
 //! The dispatch loop. It keeps its state in locals, and stops for anything that is not routine.
 //!
-//! Registers and jumps are not bounds-checked. That is sound because of how code is made and entered:
+//! Only a debug build checks registers and jumps. Leaving that out is sound because of how code is made and entered:
 //! - The encoder names no register beyond a function's extent, and a call checks that the extent fits the stack.
 //! - Every edge leads to a block, and the last block ends in an instruction that does not carry on.
 //! - Only a call writes the first three registers of a frame.
-//! - The program is well typed, so each load and store has the width of its region's cells.
 
 #![allow(unsafe_code)]
 
@@ -12,9 +11,10 @@ use super::instruction::{Address, Binary, Call, Edge, Immediate, Instruction, Re
 use super::{Activation, Machine};
 use crate::exec::heap::{Heap, Pointer};
 use crate::exec::limits::StackUse;
-use crate::exec::lowered::compute;
+use crate::exec::lowered::{compute, require_alike};
+use crate::exec::tag::Tag;
 use crate::exec::trap::{Halt, Trap};
-use crate::exec::value::Kind;
+use crate::exec::value::{Kind, TaggedValue};
 use crate::ir::Op;
 
 /// Why the loop stopped. The instruction that it stopped at has not been executed.
@@ -53,6 +53,14 @@ pub fn run(machine: &mut Machine<'_>, activation: &mut Activation) -> Stop {
     activation.frame = (cpu.frame.addr() - cpu.words.start.addr()) / size_of::<u64>();
     (activation.next, activation.stack, machine.count) = (cpu.next, cpu.stack, cpu.count);
     stop
+}
+
+/// Tells the compiler that cells of this kind are one word, so that an access need not ask.
+#[inline(always)]
+fn word(kind: Kind) -> Kind {
+    // SAFETY: the encoder gives the instructions for words no other kind. A debug build checks.
+    unsafe { std::hint::assert_unchecked(matches!(kind, Kind::Int | Kind::Float | Kind::Char)) };
+    kind
 }
 
 struct Cpu {
@@ -146,49 +154,72 @@ impl Cpu {
                         self.binary(Op::FAdd, operands)?;
                     }
                 }
-                Instruction::LoadWordThenLoadWord(dest, address) => {
-                    self.load(&machine.world.heap, Kind::Int, *dest, address)?;
-                    if let Instruction::LoadWord(dest, address) = self.fetch() {
-                        self.load(&machine.world.heap, Kind::Int, *dest, address)?;
+                Instruction::LoadWordThenLoadWord(kind, dest, address) => {
+                    self.load(&machine.world.heap, word(*kind), *dest, address)?;
+                    if let Instruction::LoadWord(kind, dest, address) = self.fetch() {
+                        self.load(&machine.world.heap, word(*kind), *dest, address)?;
                     }
                 }
 
-                Instruction::LoadWord(dest, address) => self.load(&machine.world.heap, Kind::Int, *dest, address)?,
-                Instruction::LoadBool(dest, address) => self.load(&machine.world.heap, Kind::Bool, *dest, address)?,
-                Instruction::LoadPointer(dest, address) => {
-                    self.load(&machine.world.heap, Kind::Pointer, *dest, address)?;
+                Instruction::LoadWord(kind, dest, address) => {
+                    self.load(&machine.world.heap, word(*kind), *dest, address)?
                 }
-                Instruction::StoreWord(address, value) => {
-                    self.store(&mut machine.world.heap, Kind::Int, address, [self.sum(value), 0])?;
+                Instruction::LoadBool(dest, address) => self.load(&machine.world.heap, Kind::Bool, *dest, address)?,
+                Instruction::LoadPair(kind, dest, address) => self.load(&machine.world.heap, *kind, *dest, address)?,
+                Instruction::LoadUnknown(dest, pointer) => {
+                    let [head, payload] = machine.world.heap.load(Pointer::from_words(self.pair(pointer)))?.to_pair();
+                    self.set(dest.plus(1), payload);
+                    self.finish(*dest, head);
+                }
+                Instruction::StoreWord(kind, address, value) => {
+                    self.store(&mut machine.world.heap, word(*kind), address, [self.sum(value), 0])?;
                 }
                 Instruction::StoreBool(address, value) => {
                     self.store(&mut machine.world.heap, Kind::Bool, address, [self.sum(value), 0])?;
                 }
-                Instruction::StorePointer(address, value) => {
-                    self.store(&mut machine.world.heap, Kind::Pointer, address, self.pair(value))?;
+                Instruction::StorePair(kind, address, value) => {
+                    self.store(&mut machine.world.heap, *kind, address, self.pair(value))?;
                 }
-                Instruction::Alloc { element, dest, cells, site } => {
-                    let pointer = machine.world.heap.allocate(*element, self.get(*cells) as i64, self.stack, *site)?;
-                    self.finish(*dest, pointer.handle);
+                Instruction::StoreUnknown(pointer, value) => {
+                    let value = TaggedValue::from_pair(self.pair(value));
+                    machine.world.heap.store(Pointer::from_words(self.pair(pointer)), value)?;
+                    self.advance();
+                }
+                Instruction::Alloc { element, dest, cells, site, speculations } => {
+                    let (cells, stack) = (self.get(*cells) as i64, self.stack.plus(*speculations));
+                    self.finish(*dest, machine.world.heap.allocate(*element, cells, stack, *site)?.handle);
+                }
+                Instruction::Speculate(frames) => {
+                    self.stack.push(*frames, machine.world.heap.room())?;
+                    self.advance();
                 }
                 Instruction::Free(pointer) => {
                     machine.world.heap.free(Pointer::from_words(self.pair(pointer)))?;
                     self.advance();
                 }
 
-                Instruction::Print { kind, ends_line, words } => {
-                    machine.world.output.print_words(*kind, self.pair(words), *ends_line, self.count)?;
+                Instruction::Print { ends_line, tag, pair } => {
+                    let [head, payload] = self.pair(pair);
+                    machine.world.output.print_pair([head + tag, payload], *ends_line, self.count)?;
                     self.advance();
                 }
                 Instruction::PutByte(byte) => {
                     machine.world.output.put_byte(self.sum(byte) as u8, self.count)?;
                     self.advance();
                 }
-                Instruction::Require(requirement, operands) => {
-                    let [state, came_from] = self.pair(operands);
-                    if state < requirement.least_state() {
-                        return Err(requirement.trap(state, came_from).into());
+                Instruction::Require(offending, requirement, operands) => {
+                    let [head, came_from] = self.pair(operands);
+                    if offending.contains(Tag::of_head(head)) {
+                        return Err(requirement.trap(head, came_from).into());
                     }
+                    self.advance();
+                }
+                Instruction::RequireAlike(heads) => {
+                    require_alike(self.pair(heads))?;
+                    self.advance();
+                }
+                Instruction::Count { function, block } => {
+                    machine.program.counts.iter().for_each(|counts| counts.add_one(*function, *block));
                     self.advance();
                 }
                 Instruction::CheckSteps { prepaid, limit } => {
@@ -217,13 +248,15 @@ impl Cpu {
                     let dest = self.pop_frame();
                     self.finish(dest, word);
                 }
-                Instruction::ReturnPointer(pointer) => {
-                    let [handle, offset] = self.pair(pointer);
+                Instruction::ReturnPair(pair) => {
+                    let [head, payload] = self.pair(pair);
                     let dest = self.pop_frame();
-                    self.set(dest.plus(1), offset);
-                    self.finish(dest, handle);
+                    self.set(dest.plus(1), payload);
+                    self.finish(dest, head);
                 }
-                Instruction::MissingReturn => return Err(Stop::Halt(Halt::without_value(self.stack))),
+                Instruction::WrongReturn { has_value } => {
+                    return Err(Stop::Halt(Halt::wrong_return(*has_value, self.stack)));
+                }
                 Instruction::Exit(status) => return Err(Stop::Halt(Halt::Exit(self.sum(status) as u8))),
                 Instruction::Loop(number) => {
                     let countdown = &mut machine.loops[*number as usize].countdown;
@@ -243,12 +276,14 @@ impl Cpu {
 
     #[inline(always)]
     fn get(&self, register: Register) -> u64 {
+        debug_assert!(self.words.contains(&self.frame.wrapping_add(register.0 as usize)));
         // SAFETY: the register is within the running function's extent, which fits the stack.
         unsafe { self.frame.add(register.0 as usize).read() }
     }
 
     #[inline(always)]
     fn set(&mut self, register: Register, word: u64) {
+        debug_assert!(self.words.contains(&self.frame.wrapping_add(register.0 as usize)));
         // SAFETY: as for `get`.
         unsafe { self.frame.add(register.0 as usize).write(word) }
     }
@@ -294,9 +329,8 @@ impl Cpu {
     #[inline(always)]
     fn load(&mut self, heap: &Heap, kind: Kind, dest: Register, address: &Address) -> Result<(), Stop> {
         let pointer = self.pointer(address);
-        // SAFETY: the program is well typed.
-        let [first, second] = unsafe { heap.load_words(pointer, kind) }.ok_or_else(|| heap.access_fault(pointer))?;
-        if kind == Kind::Pointer {
+        let [first, second] = heap.load_words(pointer, kind).ok_or_else(|| heap.load_fault(pointer))?;
+        if kind.is_pair() {
             self.set(dest.plus(1), second);
         }
         self.finish(dest, first);
@@ -306,8 +340,7 @@ impl Cpu {
     #[inline(always)]
     fn store(&mut self, heap: &mut Heap, kind: Kind, address: &Address, words: [u64; 2]) -> Result<(), Stop> {
         let pointer = self.pointer(address);
-        // SAFETY: the program is well typed.
-        unsafe { heap.store_words(pointer, kind, words) }.ok_or_else(|| heap.access_fault(pointer))?;
+        heap.store_words(pointer, kind, words).ok_or_else(|| heap.store_fault(pointer))?;
         self.advance();
         Ok(())
     }

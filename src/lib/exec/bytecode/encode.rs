@@ -9,7 +9,7 @@ use crate::exec::trap::Site;
 use crate::exec::value::Kind;
 use crate::ir::Op;
 
-/// The most constants that one instruction needs in registers: a handle, two terms and a pointer to store.
+/// The most constants that one instruction needs in registers: a handle, two terms and a pair to store.
 const SCRATCH_REGISTERS: u32 = 5;
 
 pub struct Code {
@@ -55,6 +55,7 @@ pub fn encode(routine: &Routine, mut loop_number: impl FnMut(usize) -> Option<u3
             edge.distance = starts[edge.distance as usize] as i32 - position as i32;
         }
     }
+    debug_assert!(stays_within(&mut instructions), "control leaves the code");
     let mut position = 0;
     while let Some([first, second]) = instructions.get_mut(position..position + 2) {
         let fused = first.fused_with(*second);
@@ -62,6 +63,19 @@ pub fn encode(routine: &Routine, mut loop_number: impl FnMut(usize) -> Option<u3
         position += if fused.is_some() { 2 } else { 1 };
     }
     Code { instructions: instructions.into(), sites, starts, entry_costs, extent }
+}
+
+/// Whether every jump lands on an instruction, and the last instruction does not carry on.
+fn stays_within(instructions: &mut [Instruction]) -> bool {
+    use Instruction::{Exit, Return, ReturnPair, WrongReturn};
+    let positions = 0..instructions.len() as i32;
+    positions.clone().zip(instructions).all(|(position, instruction)| {
+        let stops = matches!(instruction, Return(_) | ReturnPair(_) | WrongReturn { .. } | Exit(_));
+        match instruction.edges_mut() {
+            [] => stops || positions.contains(&(position + 1)),
+            edges => edges.iter().all(|edge| positions.contains(&(position + edge.distance))),
+        }
+    })
 }
 
 fn register_of(slot: Slot) -> Register {
@@ -118,6 +132,7 @@ impl Encoder<'_> {
     /// `tail` is what has been paid at this point for the blocks that follow, or will be when this call returns.
     fn step(&mut self, step: &Step, block: usize, tail: u32) {
         (self.site, self.next_scratch) = (step.site, self.first_scratch);
+        debug_assert!(step.reads().chain(step.dest.clone()).all(|slot| register_of(slot).0 < self.first_scratch.0));
         let (dest, args) = (register_of(step.dest.start), step.args.as_slice());
         let instruction = match step.action {
             Action::Copy => copy(dest, args[0]),
@@ -127,28 +142,43 @@ impl Encoder<'_> {
                 Instruction::Select(condition, Binary { dest, left, right })
             }
             Action::Load(Kind::Bool) => Instruction::LoadBool(dest, self.address(args)),
-            Action::Load(Kind::Pointer) => Instruction::LoadPointer(dest, self.address(args)),
-            Action::Load(_) => Instruction::LoadWord(dest, self.address(args)),
+            Action::Load(kind) if kind.is_pair() => Instruction::LoadPair(kind, dest, self.address(args)),
+            Action::Load(kind) => Instruction::LoadWord(kind, dest, self.address(args)),
+            Action::LoadUnknown => Instruction::LoadUnknown(dest, self.registers(args)),
             Action::Store(Kind::Bool) => Instruction::StoreBool(self.address(args), self.sum(args[3])),
-            Action::Store(Kind::Pointer) => Instruction::StorePointer(self.address(args), self.registers(&args[3..])),
-            Action::Store(_) => Instruction::StoreWord(self.address(args), self.sum(args[3])),
-            Action::Alloc(element) => {
+            Action::Store(kind) if kind.is_pair() => {
+                Instruction::StorePair(kind, self.address(args), self.registers(&args[3..]))
+            }
+            Action::Store(kind) => Instruction::StoreWord(kind, self.address(args), self.sum(args[3])),
+            Action::StoreUnknown => Instruction::StoreUnknown(self.registers(args), self.registers(&args[2..])),
+            Action::Alloc { element, speculations } => {
                 let site = Site { function: self.routine.function, index: step.site };
-                Instruction::Alloc { element, dest, cells: self.register(args[0]), site }
+                let speculations = self.routine.frame.times(speculations);
+                Instruction::Alloc { element, dest, cells: self.register(args[0]), site, speculations }
             }
             Action::Free => Instruction::Free(self.registers(args)),
-            Action::Print { kind, ends_line } => Instruction::Print { kind, ends_line, words: self.registers(args) },
+            Action::Speculate(depth) => Instruction::Speculate(self.routine.frame.times(depth)),
+            Action::Print { ends_line } => match args[0] {
+                Operand::Word(tag) => {
+                    Instruction::Print { ends_line, tag, pair: [Register::ZERO, self.register(args[1])] }
+                }
+                Operand::Slot(_) => Instruction::Print { ends_line, tag: 0, pair: self.registers(args) },
+            },
             Action::PutByte => Instruction::PutByte(self.sum(args[0])),
             Action::Call { callee, resume_cost } => self.call(step, callee, resume_cost + tail),
-            Action::Require(requirement) => Instruction::Require(requirement, self.registers(args)),
+            Action::Require { requirement, offending } => {
+                Instruction::Require(offending, requirement, self.registers(args))
+            }
+            Action::RequireAlike => Instruction::RequireAlike(self.registers(args)),
+            Action::Count(block) => Instruction::Count { function: self.routine.function, block },
             Action::CheckSteps { prepaid, limit } => Instruction::CheckSteps { prepaid: prepaid + tail, limit },
             Action::Poll => Instruction::Poll,
             Action::Jump if self.falls_through(block) => return,
             Action::Jump => self.jump(self.routine.blocks[block].targets[0]),
             Action::Branch(_) => self.branch(block, 0),
-            Action::Return if args.len() == 2 => Instruction::ReturnPointer(self.registers(args)),
+            Action::Return if args.len() == 2 => Instruction::ReturnPair(self.registers(args)),
             Action::Return => Instruction::Return(self.sum(args.first().copied().unwrap_or(Operand::ZERO))),
-            Action::MissingReturn => Instruction::MissingReturn,
+            Action::WrongReturn { has_value } => Instruction::WrongReturn { has_value },
             Action::Exit => Instruction::Exit(self.sum(args[0])),
         };
         self.emit(instruction);

@@ -1,7 +1,10 @@
 //! The instruction set. Common operations have opcodes of their own, with and without a constant operand; the rest
 //! share three that take the operation as a field.
 
+use crate::exec::heap::Element;
+use crate::exec::limits::StackUse;
 use crate::exec::lowered::Requirement;
+use crate::exec::tag::Tags;
 use crate::exec::trap::Site;
 use crate::exec::value::Kind;
 use crate::ir::Op;
@@ -127,29 +130,39 @@ pub enum Instruction {
     MulThenAdd(Binary),
     MulThenSub(Binary),
     FMulThenFAdd(Binary),
-    LoadWordThenLoadWord(Register, Address),
+    LoadWordThenLoadWord(Kind, Register, Address),
 
-    LoadWord(Register, Address),
+    LoadWord(Kind, Register, Address),
     LoadBool(Register, Address),
-    LoadPointer(Register, Address),
-    StoreWord(Address, Sum),
+    LoadPair(Kind, Register, Address),
+    LoadUnknown(Register, [Register; 2]),
+    StoreWord(Kind, Address, Sum),
     StoreBool(Address, Sum),
-    StorePointer(Address, [Register; 2]),
+    StorePair(Kind, Address, [Register; 2]),
+    StoreUnknown([Register; 2], [Register; 2]),
     Alloc {
-        element: Kind,
+        element: Element,
         dest: Register,
         cells: Register,
         site: Site,
+        speculations: StackUse,
     },
     Free([Register; 2]),
+    Speculate(StackUse),
 
     Print {
-        kind: Kind,
         ends_line: bool,
-        words: [Register; 2],
+        /// The head is this constant plus the first register.
+        tag: u64,
+        pair: [Register; 2],
     },
     PutByte(Sum),
-    Require(Requirement, [Register; 2]),
+    Require(Tags, Requirement, [Register; 2]),
+    RequireAlike([Register; 2]),
+    Count {
+        function: u32,
+        block: u32,
+    },
     CheckSteps {
         prepaid: u32,
         limit: u64,
@@ -166,8 +179,10 @@ pub enum Instruction {
 
     Call(Call),
     Return(Sum),
-    ReturnPointer([Register; 2]),
-    MissingReturn,
+    ReturnPair([Register; 2]),
+    WrongReturn {
+        has_value: bool,
+    },
     Exit(Sum),
     /// The head of the loop with this number, when the JIT wants to hear of hot loops.
     Loop(u32),
@@ -188,7 +203,9 @@ impl Instruction {
             (Self::Mul(operands), Self::Add(_)) => Self::MulThenAdd(operands),
             (Self::Mul(operands), Self::Sub(_)) => Self::MulThenSub(operands),
             (Self::FMul(operands), Self::FAdd(_)) => Self::FMulThenFAdd(operands),
-            (Self::LoadWord(dest, address), Self::LoadWord(..)) => Self::LoadWordThenLoadWord(dest, address),
+            (Self::LoadWord(kind, dest, address), Self::LoadWord(..)) => {
+                Self::LoadWordThenLoadWord(kind, dest, address)
+            }
             _ => return None,
         })
     }

@@ -12,21 +12,16 @@ pub use activation::{Activation, Pause};
 
 use super::error::CallStack;
 use super::limits::StackUse;
-use super::lowered::{Routine, TypedProgram};
-use super::trap::Halt;
-use super::{Outcome, RunError, World};
+use super::lowered::{Lowerer, Routine};
+use super::trap::{Halt, Trap};
+use super::{Attempt, World};
 use encode::Code;
 use instruction::Instruction;
 
 /// A countdown that does not run out.
 pub const NEVER: u64 = u64::MAX;
 
-pub(super) fn run<'a>(
-    world: World<'a>,
-    program: &'a TypedProgram<'a>,
-    main: u32,
-    args: &[u64],
-) -> Result<Outcome, RunError> {
+pub(super) fn run<'a>(world: World<'a>, program: &'a Lowerer<'a>, main: u32, args: &[u64]) -> Attempt {
     let mut machine = Machine::new(world, program, NEVER);
     let mut activation = Activation::default();
     activation.start(main, args, StackUse::default());
@@ -36,7 +31,7 @@ pub(super) fn run<'a>(
 
 pub struct Machine<'a> {
     pub(super) world: World<'a>,
-    pub program: &'a TypedProgram<'a>,
+    pub program: &'a Lowerer<'a>,
     /// How many instructions have been paid for.
     pub count: u64,
     /// Filled as the run unwinds.
@@ -67,7 +62,7 @@ pub struct LoopHead {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(world: World<'a>, program: &'a TypedProgram<'a>, threshold: u64) -> Self {
+    pub(super) fn new(world: World<'a>, program: &'a Lowerer<'a>, threshold: u64) -> Self {
         let count = program.module.functions.len();
         let unloaded = Entry { countdown: 0, start: std::ptr::null(), frame: StackUse::default(), extent: 0, cost: 0 };
         Self {
@@ -87,7 +82,7 @@ impl<'a> Machine<'a> {
         if self.routine(function).is_some() {
             return;
         }
-        let routine = self.program.lower(function, self.world.options);
+        let routine = self.program.lower(function);
         let code = encode::encode(&routine, |block| {
             (self.threshold != NEVER).then(|| {
                 self.loops.push(LoopHead { countdown: self.threshold, function, block });
@@ -117,7 +112,10 @@ impl<'a> Machine<'a> {
         &self.loaded[function as usize].as_ref().expect("a function that has started is loaded").1
     }
 
-    pub fn finish(&mut self, halt: Halt) -> Result<Outcome, RunError> {
-        self.world.finish(halt, &self.calls, self.count)
+    pub(super) fn finish(&mut self, halt: Halt) -> Attempt {
+        match halt {
+            Halt::Trap(Trap::Surprise(surprise)) => Ok(Err(surprise)),
+            halt => self.world.finish(halt, &self.calls, self.count).map(Ok),
+        }
     }
 }

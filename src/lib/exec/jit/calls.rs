@@ -48,13 +48,8 @@ impl<'a> Translator<'a, '_> {
 
     fn inline(&mut self, caller: &mut Instance<'a>, step: &Step, routine: &'a Routine) {
         self.inlining_budget -= routine.size();
-        let mut instance = Instance::new(routine, StackUse(caller.frames.0 + routine.frame.0));
-        // The check on entry to the unit covers this frame, unless the heap has grown since.
-        if self.around.changes_regions[self.unit.function as usize] {
-            let (stack, most) = (self.stack_of(&instance), self.load_shared(self.around.shared.most_stack.as_ptr()));
-            let overflows = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, stack, most);
-            self.fail_if(overflows, caller, Cause::NoRoomForFrame, &[]);
-        }
+        let mut instance = Instance::new(routine, caller.frames.plus(routine.frame));
+        self.make_room(caller, instance.frames);
         let after = self.builder.create_block();
         for slot in step.dest.clone() {
             self.builder.append_block_param(after, if caller.routine.is_float[slot as usize] { F64 } else { I64 });
@@ -72,9 +67,23 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
+    /// Sees to it that there is room for `frames` above the unit's stack.
+    ///
+    /// The check on entry to the unit covers them, unless the heap has grown since. While memory is assumed to be ample,
+    /// whatever makes the heap grow checks that they are still covered.
+    pub fn make_room(&mut self, instance: &Instance<'a>, frames: StackUse) {
+        self.reach = StackUse(self.reach.0.max(frames.0));
+        if self.around.changes_regions[self.unit.function as usize] && !self.around.program.assumptions.memory_is_ample
+        {
+            let (stack, most) = (self.stack_with(frames), self.load_shared(self.around.shared.most_stack.as_ptr()));
+            let overflows = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, stack, most);
+            self.fail_if(overflows, instance, Cause::NoRoomForFrame, &[]);
+        }
+    }
+
     fn call_function(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
         let Surroundings { shared, compiled, itself, changes_regions, .. } = self.around;
-        let mut args = vec![self.builder.use_var(self.count), self.stack_of(instance)];
+        let mut args = vec![self.builder.use_var(self.count), self.stack_with(instance.frames)];
         for (index, &argument) in step.args.iter().enumerate() {
             let word = self.word(instance, argument);
             match index.checked_sub(REGISTER_ARGS) {
@@ -83,8 +92,6 @@ impl<'a> Translator<'a, '_> {
             }
         }
         let [count, first] = if callee == self.unit.function && self.unit.write_back.is_none() {
-            // An argument that is never assigned may have a word too many, though no run gets past it.
-            args.truncate(self.builder.func.signature.params.len());
             let call = self.builder.ins().call(itself, &args);
             [0, 1].map(|index| self.builder.inst_results(call)[index])
         } else if let Some(code) = compiled[callee as usize] {

@@ -7,15 +7,16 @@ use std::mem::ManuallyDrop;
 use cranelift_codegen::Context;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_jit::{JITBuilder, JITMemoryProvider, JITModule};
 use cranelift_module::Module;
 
 use super::native::{Code, Failure, Shared};
+use super::rows::place_lookups;
 use super::translate::{self, Surroundings, Unit};
 use crate::analysis::Groups;
 use crate::exec::bytecode::Machine;
-use crate::exec::lowered::TypedProgram;
-use crate::ir::{self, FuncId, Op};
+use crate::exec::lowered::Lowerer;
+use crate::ir::{self, FuncId, Inst};
 
 /// Compiled code and Rust call each other with a pair of words as the result. These hosts return it in registers.
 pub fn is_available() -> bool {
@@ -27,22 +28,31 @@ pub struct Compiler {
     context: Context,
     builder_context: FunctionBuilderContext,
     changes_regions: Vec<bool>,
+    has_memory: bool,
 }
 
 impl Compiler {
-    pub fn new(program: &TypedProgram<'_>) -> Option<Self> {
+    pub fn new(program: &Lowerer<'_>, memory: impl JITMemoryProvider + Send + 'static) -> Option<Self> {
         let mut flags = settings::builder();
         flags.set("opt_level", "speed").ok()?;
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        let module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
+        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        builder.memory_provider(Box::new(memory));
+        let module = JITModule::new(builder);
         Some(Self {
             context: module.make_context(),
             module: ManuallyDrop::new(module),
             builder_context: FunctionBuilderContext::new(),
             changes_regions: functions_that_change_regions(&program.module),
+            has_memory: true,
         })
+    }
+
+    /// False once the host has refused executable memory, as a hardened one does. Asking again would waste time.
+    pub fn has_memory(&self) -> bool {
+        self.has_memory
     }
 
     /// `None` if the host refuses executable memory.
@@ -54,7 +64,7 @@ impl Compiler {
         shared: &Shared,
         failures: &mut Vec<Failure>,
     ) -> Option<Code> {
-        let Self { module, context, builder_context, changes_regions } = self;
+        let Self { module, context, builder_context, changes_regions, has_memory } = self;
         let routine = machine.loaded_routine(unit.function);
         module.clear_context(context);
         let words = if unit.write_back.is_some() { 1 } else { routine.param_words as usize };
@@ -64,17 +74,25 @@ impl Compiler {
 
         let mut builder = FunctionBuilder::new(&mut context.func, builder_context);
         let routines = &|function| machine.routine(function);
-        let interrupt = machine.world.options.interrupt.as_deref();
-        let surroundings = Surroundings { routines, compiled, changes_regions, shared, interrupt, itself };
-        let reach = translate::translate(unit, &mut builder, surroundings, failures);
+        let program = machine.program;
+        let surroundings = Surroundings { routines, compiled, changes_regions, shared, program, itself };
+        let (reach, lookups) = translate::translate(unit, &mut builder, surroundings, failures);
         builder.finalize(module.target_config());
+        let placed = place_lookups(context, module.isa(), &lookups, shared);
+        debug_assert!(placed.is_some(), "Cranelift refused the unit");
+        placed?;
 
         let defined = module.define_function(id, context);
         debug_assert!(!matches!(defined, Err(cranelift_module::ModuleError::Compilation(_))), "{defined:?}");
-        defined.ok()?;
+        *has_memory = defined.is_ok() && module.finalize_definitions().is_ok();
+        if !*has_memory {
+            return None;
+        }
         let native_frame = context.compiled_code()?.buffer.frame_layout()?.frame_to_fp_offset;
-        module.finalize_definitions().ok()?;
         shared.allow_for(reach, routine.frame, native_frame.into());
+        if changes_regions[unit.function as usize] && program.assumptions.memory_is_ample {
+            shared.promise_room(reach);
+        }
         // SAFETY: the code has the signature of a unit, and the runtime drops it together with this compiler.
         Some(unsafe { Code::new(module.get_finalized_function(id)) })
     }
@@ -92,7 +110,8 @@ fn functions_that_change_regions(module: &ir::Module) -> Vec<bool> {
     let (mut calls, mut pending) = (Vec::new(), Vec::new());
     for (id, function) in module.functions.iter() {
         calls.extend(function.insts().filter_map(|inst| Some((inst.callee()?, id))));
-        pending.extend(function.insts().any(|inst| matches!(inst.op, Op::Alloc | Op::Free)).then_some(id));
+        let changes_them_itself = |inst: &Inst| inst.callee().is_none() && inst.op.info().changes_regions;
+        pending.extend(function.insts().any(changes_them_itself).then_some(id));
     }
     let callers = Groups::<FuncId, FuncId>::from(calls);
     let mut changes = vec![false; module.functions.len()];

@@ -1,25 +1,23 @@
 //! Loads and stores, with their checks inline.
 //!
-//! A region's row changes only at an `alloc` or a `free`, and the table's address is read afresh after each. So for
-//! one value of that address, what a handle's row says is a pure function of the handle, and Cranelift is told so. It
-//! then shares the lookups and hoists them out of loops. A freed region counts as having no cells, which leaves one
-//! comparison of the offset and one test of the tag. Both go too for a cell that has just been used.
-
-use std::mem::offset_of;
+//! An access needs the [`Row`] of its region, which is looked up outside as many loops as possible. What is left is
+//! one comparison of the offset, and for a load one test of what it has read. Both go too for a cell that has just
+//! been used.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I8, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Opcode, Value};
 
 use super::native::Cause;
+use super::rows::{Lookup, Row};
 use super::translate::{Instance, Translator};
-use crate::exec::heap::{NEVER_STORED, Region, tag_of, words_per_cell};
+use crate::exec::heap::{DISGUISE, cell_bytes};
 use crate::exec::lowered::Step;
 use crate::exec::value::Kind;
 
 /// The cells that have been loaded or stored on the only path to here, latest last.
 #[derive(Clone, Default)]
-pub struct Checked(Vec<Cell>);
+pub struct UsedCells(Vec<Cell>);
 
 const REMEMBERED_CELLS: usize = 16;
 
@@ -33,16 +31,10 @@ enum Term {
 struct Cell {
     /// The table, the handle and the two terms of the offset.
     key: [Term; 4],
-    row: Row,
-    handle: Value,
-    offset: Value,
-}
-
-#[derive(Clone, Copy)]
-struct Row {
-    cells: Value,
-    words: Value,
-    tags: Value,
+    layout: Kind,
+    /// The handle and the offset, for a failure to report.
+    pointer: [Value; 2],
+    address: Value,
 }
 
 impl<'a> Translator<'a, '_> {
@@ -51,85 +43,81 @@ impl<'a> Translator<'a, '_> {
         self.builder.def_var(self.table, table);
     }
 
-    pub fn load(&mut self, instance: &mut Instance<'a>, step: &Step, kind: Kind) {
-        let (cell, is_stored) = self.locate(instance, step);
-        if !is_stored || kind == Kind::Bool {
-            let address = self.builder.ins().iadd(cell.row.tags, cell.offset);
-            let tag = self.builder.ins().uload8(I64, MemFlagsData::trusted(), address, 0);
-            let is_empty = self.builder.ins().icmp_imm_u(IntCC::Equal, tag, i64::from(NEVER_STORED));
-            self.fail_if(is_empty, instance, Cause::Access, &[cell.handle, cell.offset]);
-            if kind == Kind::Bool {
-                let truth = self.builder.ins().iadd_imm_s(tag, -i64::from(tag_of(Kind::Bool)));
-                return self.write(instance, step.dest.start, truth);
-            }
+    pub fn load(&mut self, instance: &mut Instance<'a>, step: &Step, layout: Kind) {
+        let (cell, is_stored) = self.locate(instance, step, layout, Cause::Load);
+        let flags = MemFlagsData::trusted();
+        let held = match layout {
+            Kind::Bool => self.builder.ins().uload8(I64, flags, cell.address, 0),
+            _ => self.builder.ins().load(I64, flags, cell.address, 0),
+        };
+        if !is_stored {
+            let is_empty = self.builder.ins().icmp_imm_u(IntCC::Equal, held, 0);
+            self.fail_if(is_empty, instance, Cause::Load, &cell.pointer);
         }
-        let address = self.address_of_words(cell, kind);
-        for (slot, at) in step.dest.clone().zip([0, 8]) {
-            let ty = if kind == Kind::Float { F64 } else { I64 };
-            let value = self.builder.ins().load(ty, MemFlagsData::trusted(), address, at);
-            self.write(instance, slot, value);
-        }
-    }
-
-    pub fn store(&mut self, instance: &mut Instance<'a>, step: &Step, kind: Kind) {
-        let (cell, is_stored) = self.locate(instance, step);
-        if !is_stored || kind == Kind::Bool {
-            let mut tag = self.builder.ins().iconst(I8, i64::from(tag_of(kind)));
-            if kind == Kind::Bool {
-                let truth = self.word(instance, step.args[3]);
-                let truth = self.builder.ins().ireduce(I8, truth);
-                tag = self.builder.ins().iadd(tag, truth);
-            }
-            let address = self.builder.ins().iadd(cell.row.tags, cell.offset);
-            self.builder.ins().store(MemFlagsData::trusted(), tag, address, 0);
-        }
-        for (&operand, at) in step.args[3..].iter().zip([0, 8]).take(words_per_cell(kind)) {
-            let (value, address) = (self.read(instance, operand), self.address_of_words(cell, kind));
-            self.builder.ins().store(MemFlagsData::trusted(), value, address, at);
+        let first = match layout {
+            Kind::Bool => self.builder.ins().iadd_imm_s(held, -1),
+            _ => self.disguise(held),
+        };
+        self.write(instance, step.dest.start, first);
+        if layout.is_pair() {
+            let second = self.builder.ins().load(I64, flags, cell.address, 8);
+            self.write(instance, step.dest.start + 1, second);
         }
     }
 
-    fn address_of_words(&mut self, cell: Cell, kind: Kind) -> Value {
-        let bytes = self.builder.ins().ishl_imm_u(cell.offset, i64::from((8 * words_per_cell(kind)).ilog2()));
-        self.builder.ins().iadd(cell.row.words, bytes)
+    pub fn store(&mut self, instance: &mut Instance<'a>, step: &Step, layout: Kind) {
+        let (cell, _) = self.locate(instance, step, layout, Cause::Store);
+        let (flags, value) = (MemFlagsData::trusted(), self.read(instance, step.args[3]));
+        let first = self.cast(value, I64);
+        if layout == Kind::Bool {
+            let held = self.builder.ins().iadd_imm_u(first, 1);
+            self.builder.ins().istore8(flags, held, cell.address, 0);
+            return;
+        }
+        let held = self.disguise(first);
+        if self.may_be_the_disguise(value) {
+            let looks_empty = self.builder.ins().icmp_imm_u(IntCC::Equal, held, 0);
+            self.fail_if(looks_empty, instance, Cause::Store, &cell.pointer);
+        }
+        self.builder.ins().store(flags, held, cell.address, 0);
+        if layout.is_pair() {
+            let second = self.read(instance, step.args[4]);
+            self.builder.ins().store(flags, second, cell.address, 8);
+        }
+    }
+
+    /// Puts the disguise on a word, or takes it off.
+    fn disguise(&mut self, word: Value) -> Value {
+        let disguise = self.constant(DISGUISE);
+        self.builder.ins().bxor(word, disguise)
+    }
+
+    fn may_be_the_disguise(&self, value: Value) -> bool {
+        let graph = &self.builder.func.dfg;
+        match graph.value_def(value).inst().map(|inst| graph.insts[inst].opcode()) {
+            Some(Opcode::Fadd | Opcode::Fsub | Opcode::Fmul | Opcode::Fdiv) => false,
+            _ => self.as_constant(value).is_none_or(|word| word as u64 == DISGUISE),
+        }
     }
 
     /// Checks that the step's cell exists, and says whether it is known to have been stored to.
-    fn locate(&mut self, instance: &mut Instance<'a>, step: &Step) -> (Cell, bool) {
+    fn locate(&mut self, instance: &mut Instance<'a>, step: &Step, layout: Kind, cause: Cause) -> (Cell, bool) {
         let (table, [handle, base, index]) = (self.builder.use_var(self.table), self.words(instance, step));
         let key = [table, handle, base, index].map(|it| self.as_constant(it).map_or(Term::Value(it), Term::Constant));
-        let checked = &instance.checked.0;
-        if let Some(&cell) = checked.iter().find(|cell| cell.key == key) {
+        if let Some(&cell) = instance.used.0.iter().find(|cell| cell.key == key && cell.layout == layout) {
             return (cell, true);
         }
-        let neighbour = checked.iter().find(|cell| cell.key[..2] == key[..2]);
-        let row = neighbour.map_or_else(|| self.row(table, handle), |cell| cell.row);
+        let row = Row { cells: self.constant(0), start: self.constant(0) };
+        self.lookups.push(Lookup { table, handle, layout, stand_in: row });
         let offset = if key[3] == Term::Constant(0) { base } else { self.builder.ins().iadd(base, index) };
         let is_outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, offset, row.cells);
-        self.fail_if(is_outside, instance, Cause::Access, &[handle, offset]);
+        self.fail_if(is_outside, instance, cause, &[handle, offset]);
 
-        let (cell, checked) = (Cell { key, row, handle, offset }, &mut instance.checked.0);
-        checked.drain(..checked.len().saturating_sub(REMEMBERED_CELLS));
-        checked.push(cell);
+        let bytes = self.builder.ins().ishl_imm_u(offset, i64::from(cell_bytes(layout).ilog2()));
+        let cell = Cell { key, layout, pointer: [handle, offset], address: self.builder.ins().iadd(row.start, bytes) };
+        let used = &mut instance.used.0;
+        used.drain(..used.len().saturating_sub(REMEMBERED_CELLS));
+        used.push(cell);
         (cell, false)
-    }
-
-    /// Every handle that compiled code can hold indexes the table, so this is safe to do early.
-    fn row(&mut self, table: Value, handle: Value) -> Row {
-        let index = self.builder.ins().ireduce(I32, handle);
-        let index = self.builder.ins().uextend(I64, index);
-        let bytes = self.builder.ins().imul_imm_u(index, size_of::<Region>() as i64);
-        let row = self.builder.ins().iadd(table, bytes);
-        let pure = MemFlagsData::trusted().with_readonly().with_can_move();
-        let fields = [
-            offset_of!(Region, handle),
-            offset_of!(Region, cells),
-            offset_of!(Region, words),
-            offset_of!(Region, tags),
-        ];
-        let [valid_handle, cells, words, tags] =
-            fields.map(|field| self.builder.ins().load(I64, pure, row, field as i32));
-        let (is_live, none) = (self.builder.ins().icmp(IntCC::Equal, handle, valid_handle), self.constant(0));
-        Row { cells: self.builder.ins().select(is_live, cells, none), words, tags }
     }
 }

@@ -14,17 +14,20 @@ mod memory;
 mod native;
 mod operations;
 mod region;
+mod rows;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use std::rc::Rc;
 
+use cranelift_jit::SystemMemoryProvider;
 use rustc_hash::FxHashMap;
 
 use super::bytecode::{Activation, LoopHead, Machine, NEVER, Pause};
-use super::lowered::TypedProgram;
+use super::lowered::Lowerer;
 use super::trap::Halt;
-use super::{Engine, Outcome, RunError, World};
-use crate::ir::FuncId;
+use super::{Attempt, Engine, World};
 use compiler::Compiler;
 use native::{Code, Failure, Shared};
 use region::{Predecessors, Region};
@@ -40,17 +43,18 @@ const INSTRUCTIONS_PER_STEP: u64 = 1000;
 /// Cranelift's time grows faster than the size of a unit. In a larger function only loops are compiled.
 const LARGEST_UNIT: usize = 20_000;
 
+/// Likewise for its [`pressure`](Region::pressure), which at this much takes some 70 MB.
+const HIGHEST_PRESSURE: usize = 500_000;
+
+/// How much pressure takes as long to compile as one step.
+const PRESSURE_PER_STEP: usize = 8;
+
 /// How often compiled code and bytecode may alternate on the native stack.
 const DEEPEST_NESTING: u32 = 500;
 
 pub(super) use compiler::is_available;
 
-pub(super) fn run<'a>(
-    world: World<'a>,
-    program: &'a TypedProgram<'a>,
-    main: u32,
-    args: &[u64],
-) -> Result<Outcome, RunError> {
+pub(super) fn run<'a>(world: World<'a>, program: &'a Lowerer<'a>, main: u32, args: &[u64]) -> Attempt {
     let is_forced = world.options.engine == Some(Engine::Jit);
     let threshold = if is_forced { Some(0) } else { world.options.jit_threshold.map(u64::from) };
     let mut machine = Machine::new(world, program, threshold.unwrap_or(THRESHOLD));
@@ -66,7 +70,7 @@ pub(super) fn run<'a>(
         // Up to here the JIT has cost nothing.
         Ok(Pause::HotCall(_) | Pause::HotLoop(_)) => {
             native::on_large_stack(&mut machine, &mut activation, |machine, activation, has_stack| {
-                let compiler = has_stack.then(|| Compiler::new(program)).flatten();
+                let compiler = has_stack.then(|| Compiler::new(program, SystemMemoryProvider::new())).flatten();
                 Runtime::new(machine, compiler, threshold.is_some()).drive(activation).err().unwrap_or(Halt::Finished)
             })
         }
@@ -140,10 +144,8 @@ impl<'r, 'a> Runtime<'r, 'a> {
         let words = self.machine.loaded_routine(callee).param_words as usize;
         let args = self.shared.pass_arguments((0..words).map(|index| activation.argument(index)));
         let first = self.enter(code, activation.stack, args).map_err(|halt| activation.unwind(self.machine, halt))?;
-        let return_type = &self.machine.program.module.functions[FuncId::from_u32(callee)].return_type;
-        let is_pointer = return_type.as_ref().is_some_and(|ty| ty.pointee().is_some());
-        activation
-            .complete_call(self.machine, &[first, self.shared.second_result.get()][..1 + usize::from(is_pointer)]);
+        let is_pair = self.machine.loaded_routine(callee).returns_pair;
+        activation.complete_call(self.machine, &[first, self.shared.second_result.get()][..1 + usize::from(is_pair)]);
         Ok(())
     }
 
@@ -186,60 +188,18 @@ impl<'r, 'a> Runtime<'r, 'a> {
 
     /// The error is how many more times the unit should run on bytecode before asking again.
     fn compile(&mut self, unit: Unit) -> Result<Code, u64> {
-        let size = unit.region.size;
-        let compiler = self.compiler.as_mut().filter(|_| size <= LARGEST_UNIT).ok_or(NEVER)?;
+        let compiler =
+            self.compiler.as_mut().filter(|it| it.has_memory() && unit.region.size <= LARGEST_UNIT).ok_or(NEVER)?;
+        let results = unit.write_back.as_deref().unwrap_or_default();
+        let pressure = unit.region.pressure(self.machine.loaded_routine(unit.function), results);
+        if pressure > HIGHEST_PRESSURE {
+            return Err(NEVER);
+        }
+        let size = unit.region.size + pressure / PRESSURE_PER_STEP;
         if !self.is_eager && self.machine.count < (self.steps_compiled + size) as u64 * INSTRUCTIONS_PER_STEP {
-            return Err(THRESHOLD + 10 * size as u64);
+            return Err(THRESHOLD + 10 * unit.region.size as u64);
         }
         self.steps_compiled += size;
         compiler.compile(&unit, self.machine, &self.functions, &self.shared, &mut self.failures).ok_or(NEVER)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Program;
-    use crate::exec::Options;
-
-    /// Which functions, and how many loops, a default run compiles.
-    fn compiled(text: &str) -> (Vec<bool>, usize) {
-        let program = Program::from_text(text).unwrap();
-        let (typed, options, mut out) = (TypedProgram::new(&program).unwrap(), Options::default(), Vec::new());
-        let mut machine = Machine::new(World::new(&program, &options, &mut out), &typed, THRESHOLD);
-        let mut activation = Activation::default();
-        activation.start(0, &[], Default::default());
-        let mut runtime = Runtime::new(&mut machine, Compiler::new(&typed), false);
-        runtime.drive(&mut activation).unwrap();
-        (runtime.functions.iter().map(Option::is_some).collect(), runtime.loops.iter().flatten().count())
-    }
-
-    fn calling_in_a_loop(iterations: u32) -> String {
-        format!(
-            "@main {{ i: int = const 0; n: int = const {iterations};
-             .top: i: int = call @next i; more: bool = lt i n; br more .top .done; .done: }}
-             @next(i: int): int {{ one: int = const 1; i: int = add i one; ret i; }}"
-        )
-    }
-
-    #[test]
-    fn a_short_run_compiles_nothing() {
-        assert_eq!(compiled(&calling_in_a_loop(100)), (vec![false, false], 0));
-    }
-
-    #[test]
-    fn a_hot_loop_is_compiled_without_the_function_that_runs_once() {
-        if is_available() {
-            // The loop gets hot first and inlines its callee, which is then never called again.
-            assert_eq!(compiled(&calling_in_a_loop(100_000)), (vec![false, false], 1));
-        }
-    }
-
-    #[test]
-    fn a_hot_function_is_compiled() {
-        let text = "@main { n: int = const 20000; call @down n; }
-            @down(n: int) { one: int = const 1; n: int = sub n one; more: bool = ge n one; br more .on .end;
-            .on: call @down n; .end: }";
-        assert_eq!(compiled(text), (vec![false, is_available()], 0));
     }
 }

@@ -11,11 +11,12 @@ use std::{panic, ptr, thread};
 
 use super::Runtime;
 use crate::exec::bytecode::{Activation, Machine};
-use crate::exec::heap::{Heap, Pointer, Region};
+use crate::exec::heap::{Element, Heap, Pointer, Region};
 use crate::exec::limits::{FRAME_BYTES, MAX_FRAMES, StackUse};
-use crate::exec::lowered::{Requirement, compute, first_step_over_limit};
+use crate::exec::lowered::{Requirement, compute, first_step_over_limit, require_alike};
+use crate::exec::restart::Surprise;
 use crate::exec::trap::{Halt, Site, Trap};
-use crate::exec::value::Kind;
+use crate::exec::value::{Kind, TaggedValue};
 use crate::ir::{Module, Op};
 
 pub const REGISTER_ARGS: usize = 4;
@@ -61,13 +62,15 @@ impl Code {
 pub struct Shared {
     /// The heap's table of regions.
     pub table: Cell<*const Region>,
+    /// How many rows it has. Only a debug build looks.
+    pub rows: Cell<usize>,
     /// While the [`StackUse`] is below this, a unit and everything inlined in it are within every limit.
     pub ceiling: Cell<u64>,
     /// The highest [`StackUse`] that the memory limit allows.
     pub most_stack: Cell<u64>,
     /// Which function a call of [`interpret`] is for.
     pub callee: Cell<u64>,
-    /// The offset of a returned pointer.
+    /// The payload of a pair that has been returned or loaded.
     pub second_result: Cell<u64>,
     /// The words of a call after the first [`REGISTER_ARGS`].
     pub more_args: Box<[Cell<u64>]>,
@@ -75,6 +78,8 @@ pub struct Shared {
     pub targets: Box<[Cell<*const ()>]>,
     /// The most that any unit's own and inlined frames are charged.
     reach: Cell<u64>,
+    /// The same, among units during which the heap may grow, and that count on [`check_room`](Self::check_room).
+    unchecked_reach: Cell<u64>,
     /// The charge for frames at which they might fill the native stack.
     native_room: Cell<u64>,
 }
@@ -84,6 +89,7 @@ impl Shared {
         let most_words = module.functions.values().map(|function| 2 * function.params.len()).max().unwrap_or(0);
         Self {
             table: Cell::new(ptr::null()),
+            rows: Cell::new(0),
             ceiling: Cell::new(0),
             most_stack: Cell::new(0),
             callee: Cell::new(0),
@@ -91,6 +97,7 @@ impl Shared {
             more_args: vec![Cell::new(0); most_words].into(),
             targets: vec![Cell::new(interpret as *const ()); module.functions.len()].into(),
             reach: Cell::new(0),
+            unchecked_reach: Cell::new(0),
             native_room: Cell::new(MOST_CHARGED),
         }
     }
@@ -99,9 +106,24 @@ impl Shared {
     #[inline]
     pub fn refresh(&self, heap: &Heap) {
         let room = heap.room().min(self.native_room.get()).saturating_sub(self.reach.get());
-        self.table.set(heap.table());
+        self.table.set(heap.table().as_ptr());
+        self.rows.set(heap.table().len());
         self.ceiling.set(StackUse::least_with(room).0);
         self.most_stack.set(StackUse::least_with(heap.room() + 1).0 - 1);
+    }
+
+    /// Due whenever the heap may have grown while compiled code waits, with the stack as it is now.
+    #[inline]
+    fn check_room(&self, heap: &Heap, stack: StackUse) -> Result<(), Trap> {
+        if heap.room() < stack.bytes() + self.unchecked_reach.get() {
+            Err(Surprise::TightMemory.into())
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn promise_room(&self, reach: StackUse) {
+        self.unchecked_reach.set(self.unchecked_reach.get().max(reach.bytes()));
     }
 
     pub fn has_room_above(&self, stack: StackUse) -> bool {
@@ -145,17 +167,23 @@ pub enum Cause {
     /// A helper or a callee has stopped the run already.
     Halted,
     /// The pointer.
-    Access,
+    Load,
+    /// The pointer.
+    Store,
     /// The operands.
     Arithmetic(Op),
     /// The operands.
     Unmet(Requirement),
+    /// The two heads.
+    Unlike,
     /// The count and the limit.
     OverLimit,
     NoRoomForFrame,
     Interrupted,
     /// The stack and the count.
-    MissingReturn,
+    WrongReturn {
+        has_value: bool,
+    },
     /// The status and the count.
     Exit,
 }
@@ -209,14 +237,15 @@ pub extern "C" fn interpret(count: u64, stack: StackUse, a: u64, b: u64, c: u64,
         let [word, second] = runtime.drive(&mut activation)?;
         runtime.spare_activations.push(activation);
         runtime.shared.second_result.set(second);
+        runtime.shared.check_room(&runtime.machine.world.heap, stack)?;
         runtime.shared.refresh(&runtime.machine.world.heap);
         Ok(Reply { count: runtime.machine.count, word })
     })
 }
 
-pub extern "C" fn print(count: u64, kind: Kind, ends_line: u64, first: u64, second: u64) -> Reply {
+pub extern "C" fn print(count: u64, ends_line: u64, head: u64, payload: u64) -> Reply {
     help(|runtime| {
-        runtime.machine.world.output.print_words(kind, [first, second], ends_line != 0, count)?;
+        runtime.machine.world.output.print_pair([head, payload], ends_line != 0, count)?;
         Ok(DONE)
     })
 }
@@ -228,10 +257,35 @@ pub extern "C" fn put_byte(count: u64, byte: u64) -> Reply {
     })
 }
 
-pub extern "C" fn allocate(element: Kind, cells: i64, stack: StackUse, function: u64, index: u64) -> Reply {
+pub extern "C" fn load(handle: u64, offset: u64) -> Reply {
+    help(|runtime| {
+        let [head, payload] = runtime.machine.world.heap.load(Pointer::from_words([handle, offset]))?.to_pair();
+        runtime.shared.second_result.set(payload);
+        Ok(Reply { word: head, ..DONE })
+    })
+}
+
+pub extern "C" fn store(handle: u64, offset: u64, head: u64, payload: u64) -> Reply {
+    help(|runtime| {
+        let value = TaggedValue::from_pair([head, payload]);
+        runtime.machine.world.heap.store(Pointer::from_words([handle, offset]), value)?;
+        Ok(DONE)
+    })
+}
+
+pub extern "C" fn allocate(
+    declared: Kind,
+    layout: Kind,
+    cells: i64,
+    stack: StackUse,
+    function: u64,
+    index: u64,
+) -> Reply {
     help(|runtime| {
         let heap = &mut runtime.machine.world.heap;
-        let pointer = heap.allocate(element, cells, stack, Site { function: function as u32, index: index as u32 })?;
+        let site = Site { function: function as u32, index: index as u32 };
+        let pointer = heap.allocate(Element { declared, layout }, cells, stack, site)?;
+        runtime.shared.check_room(heap, stack)?;
         runtime.shared.refresh(heap);
         Ok(Reply { word: pointer.handle, ..DONE })
     })
@@ -251,7 +305,9 @@ pub extern "C" fn fail(failure: usize, first: u64, second: u64) -> Reply {
         let Failure { cause, mut site, caller } = failures[failure];
         let halt = match cause {
             Cause::Halted => halt.take().expect("the helper or callee said why"),
-            Cause::Access => machine.world.heap.access_fault(Pointer::from_words([first, second])).into(),
+            Cause::Load => machine.world.heap.load_fault(Pointer::from_words([first, second])).into(),
+            Cause::Store => machine.world.heap.store_fault(Pointer::from_words([first, second])).into(),
+            Cause::Unlike => require_alike([first, second]).expect_err("it has just failed").into(),
             Cause::Arithmetic(op) => Trap::from(compute(op, first, second).expect_err("it has just failed")).into(),
             Cause::Unmet(requirement) => requirement.trap(first, second).into(),
             Cause::OverLimit => {
@@ -260,9 +316,9 @@ pub extern "C" fn fail(failure: usize, first: u64, second: u64) -> Reply {
             }
             Cause::NoRoomForFrame => Trap::NoRoomForFrame.into(),
             Cause::Interrupted => Trap::Interrupted.into(),
-            Cause::MissingReturn => {
+            Cause::WrongReturn { has_value } => {
                 machine.count = second;
-                Halt::without_value(StackUse(first))
+                Halt::wrong_return(has_value, StackUse(first))
             }
             Cause::Exit => {
                 machine.count = second;

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, 
 use super::native::{self, Cause};
 use super::translate::{Instance, Translator};
 use crate::exec::lowered::{Action, Step};
+use crate::exec::tag::{Tag, Tags};
 use crate::ir::Op;
 
 impl<'a> Translator<'a, '_> {
@@ -27,16 +28,37 @@ impl<'a> Translator<'a, '_> {
                 let [condition, if_true, if_false] = self.operands(instance, step);
                 let ty = if instance.routine.is_float[dest as usize] { F64 } else { I64 };
                 let [if_true, if_false] = [if_true, if_false].map(|value| self.cast(value, ty));
+                let condition = self.cast(condition, I64);
                 let result = self.builder.ins().select(condition, if_true, if_false);
                 self.write(instance, dest, result);
             }
             Action::Load(kind) => self.load(instance, step, kind),
             Action::Store(kind) => self.store(instance, step, kind),
-            Action::Alloc(element) => {
+            Action::LoadUnknown => {
+                let pointer: [Value; 2] = self.words(instance, step);
+                let head = self.call_helper(instance, native::load as *const (), &pointer);
+                let payload = self.load_shared(self.around.shared.second_result.as_ptr());
+                self.write(instance, dest, head);
+                self.write(instance, dest + 1, payload);
+            }
+            Action::StoreUnknown => {
+                let words: [Value; 4] = self.words(instance, step);
+                self.call_helper(instance, native::store as *const (), &words);
+            }
+            Action::Speculate(depth) => {
+                self.make_room(instance, instance.frames.plus(instance.routine.frame.times(depth)))
+            }
+            Action::Alloc { element, speculations } => {
                 let [cells] = self.words(instance, step);
-                let [element, function, index] =
-                    [element as u64, instance.routine.function.into(), step.site.into()].map(|it| self.constant(it));
-                let args = [element, cells, self.stack_of(instance), function, index];
+                let stack = self.stack_with(instance.frames.plus(instance.routine.frame.times(speculations)));
+                let [declared, layout, function, index] = [
+                    element.declared as u64,
+                    element.layout as u64,
+                    instance.routine.function.into(),
+                    step.site.into(),
+                ]
+                .map(|it| self.constant(it));
+                let args = [declared, layout, cells, stack, function, index];
                 let handle = self.call_helper(instance, native::allocate as *const (), &args);
                 self.write(instance, dest, handle);
                 self.reload_table();
@@ -46,10 +68,9 @@ impl<'a> Translator<'a, '_> {
                 self.call_helper(instance, native::free as *const (), &pointer);
                 self.reload_table();
             }
-            Action::Print { kind, ends_line } => {
-                let [first, second] = self.words(instance, step);
-                let [kind, ends_line] = [kind as u64, ends_line.into()].map(|word| self.constant(word));
-                let args = [self.builder.use_var(self.count), kind, ends_line, first, second];
+            Action::Print { ends_line } => {
+                let [head, payload] = self.words(instance, step);
+                let args = [self.builder.use_var(self.count), self.constant(ends_line.into()), head, payload];
                 self.call_helper(instance, native::print as *const (), &args);
             }
             Action::PutByte => {
@@ -60,11 +81,23 @@ impl<'a> Translator<'a, '_> {
                 self.call(instance, step, callee);
                 self.pay(resume_cost);
             }
-            Action::Require(requirement) => {
+            Action::Require { requirement, offending } => {
                 let words: [Value; 2] = self.words(instance, step);
-                let least = requirement.least_state() as i64;
-                let is_unmet = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, words[0], least);
-                self.fail_if(is_unmet, instance, Cause::Unmet(requirement), &words);
+                let offends = self.offends(words[0], requirement.allowed(), offending);
+                self.fail_if(offends, instance, Cause::Unmet(requirement), &words);
+            }
+            Action::RequireAlike => {
+                let heads: [Value; 2] = self.words(instance, step);
+                let [first, second] = heads.map(|head| self.tag_of(head));
+                let differ = self.builder.ins().icmp(IntCC::NotEqual, first, second);
+                self.fail_if(differ, instance, Cause::Unlike, &heads);
+            }
+            Action::Count(block) => {
+                let counts = self.around.program.counts.expect("only a run with counts counts blocks");
+                let counter = counts.counter(instance.routine.function, block).as_ptr();
+                let count = self.load_shared(counter);
+                let count = self.builder.ins().iadd_imm_u(count, 1);
+                self.store_shared(counter, count);
             }
             Action::CheckSteps { prepaid, limit } => {
                 let (count, limit) = (self.builder.use_var(self.count), self.constant(limit));
@@ -73,13 +106,37 @@ impl<'a> Translator<'a, '_> {
                 self.fail_if(is_over, instance, Cause::OverLimit, &[count, limit]);
             }
             Action::Poll => {
-                let flag = self.around.interrupt.expect("only a run with a flag polls");
+                let flag = self.around.program.options.interrupt.as_ref().expect("only a run with a flag polls");
                 let address = self.constant(flag.as_ptr().expose_provenance() as u64);
                 let is_set = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), address);
                 self.fail_if(is_set, instance, Cause::Interrupted, &[]);
             }
-            other => unreachable!("{other:?} leaves the block"),
+            Action::Jump | Action::Branch(_) | Action::Return | Action::WrongReturn { .. } | Action::Exit => {
+                unreachable!("{:?} leaves the block", step.action)
+            }
         }
+    }
+
+    /// Whether the head has one of the `offending` tags, given that otherwise it has one that is `allowed`.
+    fn offends(&mut self, head: Value, allowed: Tags, offending: Tags) -> Value {
+        let (comparison, constant) = match (offending.common_head(), allowed.common_head()) {
+            (Some(wrong), _) => (IntCC::Equal, wrong),
+            (_, Some(right)) => (IntCC::NotEqual, right),
+            (None, None) => {
+                let (set, tag) = (self.constant(offending.0.into()), self.tag_of(head));
+                let shifted = self.builder.ins().ushr(set, tag);
+                return self.builder.ins().band_imm_u(shifted, 1);
+            }
+        };
+        let constant = self.constant(constant);
+        self.builder.ins().icmp(comparison, head, constant)
+    }
+
+    /// [`Tag::of_head`], as a number.
+    fn tag_of(&mut self, head: Value) -> Value {
+        let swapped = self.builder.ins().rotr_imm_u(head, 32);
+        let (number, last) = (self.builder.ins().iadd_imm_s(swapped, -1), self.constant(Tag::Pointer as u64));
+        self.builder.ins().umin(number, last)
     }
 
     fn compute(&mut self, instance: &Instance<'a>, op: Op, operands: [Value; 2]) -> Value {
@@ -189,7 +246,7 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    /// Reads a word of `Shared`, which stays where it is for the whole run.
+    /// Reads a word of `Shared`, or another that stays where it is for the whole run.
     pub fn load_shared<T>(&mut self, cell: *mut T) -> Value {
         let address = self.constant(cell.expose_provenance() as u64);
         self.builder.ins().load(I64, MemFlagsData::trusted(), address, 0)

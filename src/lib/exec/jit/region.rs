@@ -57,6 +57,22 @@ impl Region {
         Self { size: blocks.iter().map(|&block| routine.blocks[block].steps.len()).sum(), blocks, entries }
     }
 
+    /// Roughly, how many times a live value passes a branch. Cranelift's time and memory grow with this as they do with
+    /// the size, but this can be the square of the size. Every check is a branch, and `results` are live throughout.
+    pub fn pressure(&self, routine: &Routine, results: &[Slot]) -> usize {
+        // For each slot, the branches before its first and its last mention. One that is read first is live throughout.
+        let mut spans = FxHashMap::<Slot, Option<(usize, usize)>>::from_iter(results.iter().map(|&slot| (slot, None)));
+        let mut branches = 0;
+        for step in self.blocks.iter().flat_map(|&block| &routine.blocks[block].steps) {
+            for slot in step.reads() {
+                spans.entry(slot).or_insert(None).iter_mut().for_each(|(_, last)| *last = branches);
+            }
+            branches += usize::from(!step.is_pure());
+            step.dest.clone().for_each(|slot| _ = spans.entry(slot).or_insert(Some((branches, branches))));
+        }
+        spans.values().map(|span| span.map_or(branches, |(first, last)| last - first)).sum()
+    }
+
     /// The slots that the region writes and that may be read after it is left: outside it, or on coming back in.
     pub fn results(&self, routine: &Routine, predecessors: &Predecessors) -> Vec<Slot> {
         let mut writes = FxHashSet::default();

@@ -5,7 +5,6 @@
 //! loop has no cold block of its own, but goes straight to the one that reports failures.
 
 use std::cmp::Reverse;
-use std::sync::atomic::AtomicBool;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
@@ -15,11 +14,12 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::memory::Checked;
+use super::memory::UsedCells;
 use super::native::{self, Cause, Code, Failure, REGISTER_ARGS, Shared};
 use super::region::Region;
+use super::rows::Lookup;
 use crate::exec::limits::StackUse;
-use crate::exec::lowered::{Action, Operand, Routine, Slot, Step};
+use crate::exec::lowered::{Action, Lowerer, Operand, Routine, Slot, Step};
 
 /// How many steps inlining may add to a unit, beyond doubling it.
 const INLINING_ALLOWANCE: usize = 150;
@@ -40,7 +40,7 @@ pub struct Surroundings<'a> {
     /// For each function, whether a call of it may reach an `alloc` or a `free`.
     pub changes_regions: &'a [bool],
     pub shared: &'a Shared,
-    pub interrupt: Option<&'a AtomicBool>,
+    pub program: &'a Lowerer<'a>,
     pub itself: FuncRef,
 }
 
@@ -57,8 +57,9 @@ pub struct Translator<'a, 'f> {
     /// Reports a failure and returns. It takes the failure's index and two words.
     pub fail: Block,
     pub inlining_budget: usize,
+    pub lookups: Vec<Lookup>,
     /// The most that any instance adds to `stack`.
-    reach: StackUse,
+    pub reach: StackUse,
 }
 
 /// One copy of a function: the unit itself, or a call inlined in it.
@@ -68,7 +69,7 @@ pub struct Instance<'a> {
     variables: FxHashMap<Slot, Variable>,
     /// What each slot that the current block has mentioned holds.
     current: FxHashMap<Slot, Value>,
-    pub checked: Checked,
+    pub used: UsedCells,
     /// What the frames from the unit's down to this one add to the unit's `stack`.
     pub frames: StackUse,
     /// The source index of the step being translated.
@@ -83,12 +84,12 @@ pub struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     pub fn new(routine: &'a Routine, frames: StackUse) -> Self {
-        let (variables, current, checked) = Default::default();
+        let (variables, current, used) = Default::default();
         Self {
             routine,
             variables,
             current,
-            checked,
+            used,
             frames,
             site: 0,
             caller: None,
@@ -109,13 +110,13 @@ pub fn signature(convention: CallConv, width: usize) -> Signature {
     Signature { params: vec![word; width], returns: vec![word; 2], call_conv: convention }
 }
 
-/// Returns the most that the unit and its inlined calls add to the stack.
+/// Returns the most that the unit and its inlined calls add to the stack, and the lookups that are yet to be placed.
 pub fn translate<'a>(
     unit: &'a Unit,
     builder: &'a mut FunctionBuilder<'_>,
     around: Surroundings<'a>,
     failures: &'a mut Vec<Failure>,
-) -> StackUse {
+) -> (StackUse, Vec<Lookup>) {
     let [entry, fail] = [(); 2].map(|()| builder.create_block());
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
@@ -125,8 +126,19 @@ pub fn translate<'a>(
     let [count, table] = [(); 2].map(|()| builder.declare_var(I64));
     builder.def_var(count, args[0]);
     let (inlining_budget, reach) = (unit.region.size + INLINING_ALLOWANCE, StackUse::default());
-    let mut translator =
-        Translator { builder, around, failures, unit, count, table, stack: args[1], fail, inlining_budget, reach };
+    let mut translator = Translator {
+        builder,
+        around,
+        failures,
+        unit,
+        count,
+        table,
+        stack: args[1],
+        fail,
+        inlining_budget,
+        lookups: Vec::new(),
+        reach,
+    };
     let routine = (around.routines)(unit.function).expect("a hot function is loaded");
     match &unit.write_back {
         None => translator.function(routine, &args),
@@ -135,7 +147,7 @@ pub fn translate<'a>(
     translator.start_cold(fail);
     let reply = translator.call_address(native::fail as *const (), &failure_args);
     translator.builder.ins().return_(&reply);
-    translator.reach
+    (translator.reach, translator.lookups)
 }
 
 impl<'a> Translator<'a, '_> {
@@ -212,7 +224,7 @@ impl<'a> Translator<'a, '_> {
             let block = &instance.routine.blocks[index];
             self.builder.switch_to_block(labels[&index]);
             instance.current.clear();
-            instance.checked = inherited.remove(&index).unwrap_or_default();
+            instance.used = inherited.remove(&index).unwrap_or_default();
             instance.is_in_loop = is_called_in_loop || block.loop_depth > 0;
             self.pay(block.cost);
             let (last, body) = block.steps.split_last().expect("a block ends in a step that leaves it");
@@ -229,7 +241,7 @@ impl<'a> Translator<'a, '_> {
             for &target in &block.targets {
                 arrive(self.builder, target);
                 if region.entries.get(&target) == Some(&1) {
-                    inherited.insert(target, instance.checked.clone());
+                    inherited.insert(target, instance.used.clone());
                 }
             }
         }
@@ -252,9 +264,9 @@ impl<'a> Translator<'a, '_> {
                 self.builder.ins().brif(holds, first.0, &first.1, second.0, &second.1);
             }
             Action::Return => self.ret(instance, &step.args),
-            Action::MissingReturn => {
-                let words = [self.stack_of(instance), self.builder.use_var(self.count)];
-                self.fail(instance, Cause::MissingReturn, &words);
+            Action::WrongReturn { has_value } => {
+                let words = [self.stack_with(instance.frames), self.builder.use_var(self.count)];
+                self.fail(instance, Cause::WrongReturn { has_value }, &words);
             }
             Action::Exit => {
                 let words = [self.word(instance, step.args[0]), self.builder.use_var(self.count)];
@@ -272,8 +284,9 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    pub fn stack_of(&mut self, instance: &Instance<'a>) -> Value {
-        let frames = self.constant(instance.frames.0);
+    /// The whole stack, given what the unit has added to it.
+    pub fn stack_with(&mut self, frames: StackUse) -> Value {
+        let frames = self.constant(frames.0);
         self.builder.ins().iadd(self.stack, frames)
     }
 

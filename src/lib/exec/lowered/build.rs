@@ -1,24 +1,29 @@
-//! From the IR to steps, one instruction at a time. It makes copies freely, and leaves them to `simplify`.
+//! From the IR to steps: the blocks, their costs and their exits. It makes copies freely, and leaves them to `simplify`.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
 
-use super::arithmetic::canonical;
+use super::inference::{Annotations, passed_as};
+use super::lowerer::Prepared;
 use super::phis::Phis;
 use super::places::{Holder, Place, Places};
-use super::{Action, Block, DEFINED, Operand, Requirement, Routine, Slot, Step, TypedProgram, UNDEF};
-use crate::analysis::{Cfg, Dominators, Loops, Value};
-use crate::exec::Options;
+use super::speculation::{Depths, Lines};
+use super::{Action, Block, Lowerer, Operand, Requirement, Routine, Slot, Step};
+use crate::analysis::{Cfg, Dominators, Loops, SsaValue};
 use crate::exec::limits::StackUse;
-use crate::ir::{self, ENTRY, FuncId, Inst, Op, Var};
+use crate::exec::tag::{Tag, Tags};
+use crate::exec::value::Kind;
+use crate::ir::{self, ENTRY, FuncId, Inst, Op};
 
 pub(super) struct Builder<'a> {
+    pub program: &'a Lowerer<'a>,
     pub function: &'a ir::Function,
-    max_steps: Option<u64>,
-    pub places: Places<'a>,
+    pub lines: &'a Lines,
+    pub depths: &'a Depths,
+    pub annotations: Annotations<'a>,
+    pub places: Places,
     pub phis: &'a Phis,
     /// In strict mode, the slot that holds the index of the label that control came from.
     pub came_from: Option<Slot>,
@@ -30,17 +35,19 @@ pub(super) struct Builder<'a> {
     steps: Vec<Step>,
     /// The source index of the instruction being lowered.
     pub site: u32,
-    /// The source index just past each stretch of the block that is paid for at once, last first. A call ends one.
+    /// A *stretch* is a part of a block that is paid for at once; a call ends one. These are the source indices just
+    /// past each stretch that is still to come, last first.
     stretch_ends: Vec<u32>,
     /// The latest site that has been checked against `--max-steps`.
     metered: Option<u32>,
 }
 
-pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -> Routine {
-    let (function, source) = (&program.module.functions[id], &program.source.functions[id.index()]);
+pub(super) fn build(program: &Lowerer<'_>, id: FuncId, prepared: &Prepared<'_>) -> Routine {
+    let function = &*prepared.function;
     let cfg = Cfg::of(function);
     let dominators = Dominators::of(&cfg);
-    let mut places = Places::new(function, &program.types[id], &cfg, &dominators);
+    let annotations = Annotations::of(&program.module.functions[id], program);
+    let mut places = Places::new(function, &annotations, &cfg, &dominators);
     let param_words = places.is_float.len() as u32;
     let mut positions = SecondaryMap::with_capacity(function.blocks.len());
     let mut block_count = 0;
@@ -49,9 +56,12 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
         block_count += 1 + targets_needing_an_edge_block(function, block).count();
     }
     let mut builder = Builder {
+        program,
         function,
-        max_steps: options.max_steps,
-        came_from: options.strict.then(|| places.new_slot()),
+        lines: &prepared.lines,
+        depths: &prepared.depths,
+        annotations,
+        came_from: program.options.strict.then(|| places.new_slot()),
         places,
         phis: &Phis::of(function, &cfg),
         positions,
@@ -62,15 +72,16 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
         stretch_ends: Vec::new(),
         metered: None,
     };
-    for param in &function.params {
-        builder.define(param.var);
-    }
+    builder.receive_arguments();
     for &block in cfg.reverse_postorder() {
+        if program.counts.is_some() && program.module.functions[id].blocks.is_valid(block) {
+            builder.steps.push(Step::new(Action::Count(block.as_u32()), 0..0, [], 0));
+        }
         builder.lower_block(block);
     }
 
     let Builder { mut blocks, places, positions, .. } = builder;
-    let cleared = places.slots_to_clear(param_words, &cfg, &dominators);
+    let cleared = places.heads_to_clear(&cfg, &dominators);
     let loops = Loops::of(&cfg, &dominators);
     for &block in cfg.reverse_postorder() {
         let depth = loops.depth(block);
@@ -79,13 +90,19 @@ pub(super) fn build(program: &TypedProgram<'_>, id: FuncId, options: &Options) -
             .iter_mut()
             .zip([depth].into_iter().chain(edge_depths))
             .for_each(|(it, depth)| it.loop_depth = depth);
-        let clear = |&slot: &Slot| Step::new(Action::Copy, slot..slot + 1, [Operand::ZERO], 0);
+        let clear = |&slot: &Slot| Step::new(Action::Copy, slot..slot + 1, [Operand::Word(Tag::Unassigned.head())], 0);
         blocks[positions[block]].steps.splice(..0, cleared[block].iter().map(clear));
     }
-    let frame = StackUse::of_frame(source);
-    let mut routine =
-        Routine { function: id.as_u32(), blocks, param_words, is_float: places.is_float, exposed_reads: vec![], frame };
-    if options.interrupt.is_some() {
+    let mut routine = Routine {
+        function: id.as_u32(),
+        blocks,
+        param_words,
+        returns_pair: function.return_type.as_ref().is_some_and(|ty| passed_as(ty).is_pair()),
+        is_float: places.is_float,
+        exposed_reads: Vec::new(),
+        frame: StackUse::of_frame(&program.source.functions[id.index()]),
+    };
+    if program.options.interrupt.is_some() {
         poll_for_interrupts(&mut routine);
     }
     routine
@@ -113,25 +130,38 @@ impl Step {
 }
 
 impl Builder<'_> {
+    /// Last first, because of two parameters with one name the later counts.
+    fn receive_arguments(&mut self) {
+        let mut received = BTreeSet::new();
+        for (index, param) in self.function.params.iter().enumerate().rev().filter(|(_, it)| received.insert(it.var)) {
+            let Place { head, payload } = self.places.arguments[index];
+            let tag = Operand::Word(Tag::of_kind(passed_as(&param.ty)).head());
+            if self.place(Holder::Var(param.var)).payload != payload {
+                self.assign(Holder::Var(param.var), [head.map_or(tag, Operand::Slot), Operand::Slot(payload)]);
+            }
+        }
+    }
+
     fn lower_block(&mut self, block: ir::Block) {
         let data = &self.function.blocks[block];
         self.block = block;
-        // A block's instructions stand together in the source, just after its label.
-        let start = data.origin.index().map_or(0, |label| label as u32 + 1);
+        let Range { start, end } = self.lines.0[block].instructions;
         let exits_at = data.body.iter().position(|inst| inst.op == Op::Exit);
         let body = &data.body[..exits_at.map_or(data.body.len(), |index| index + 1)];
-        let whole = (data.phis.len() + data.body.len() + usize::from(data.exit.is_counted())) as u32;
-        let end = exits_at.map_or(start + whole, |index| site_of(&body[index]) + 1);
-        let calls = body.iter().filter(|inst| inst.op == Op::Call);
+        let end = exits_at.and_then(|index| site_of(&body[index])).map_or(end, |site| site + 1);
+        let calls = body.iter().filter(|inst| inst.op == Op::Call).filter_map(site_of);
         self.stretch_ends.clear();
-        self.stretch_ends.extend(calls.map(|call| site_of(call) + 1).chain([end]).rev());
+        self.stretch_ends.extend(calls.map(|site| site + 1).chain([end]).rev());
         let cost = self.stretch_end() - start;
 
         self.receive_phis();
         let mut next_phi = 0;
         for (index, inst) in body.iter().enumerate() {
-            self.pass_phis(&mut next_phi, site_of(inst));
-            self.lower_inst(inst, self.places.graph.inst(block, index));
+            if let Some(site) = site_of(inst) {
+                self.pass_phis(&mut next_phi, site);
+                self.site = site;
+            }
+            self.lower_instruction(inst, self.places.graph.inst(block, index));
         }
         if exits_at.is_some() {
             return self.finish_block(cost, []);
@@ -147,29 +177,42 @@ impl Builder<'_> {
     fn lower_exit(&mut self, cost: u32, end: u32) {
         let (function, block) = (self.function, self.block);
         let data = &function.blocks[block];
-        self.require_usable(&data.exit, self.places.graph.inst(block, data.body.len()));
-        let args = self.words_of(&data.exit.args);
+        let value = self.places.graph.inst(block, data.body.len());
         match data.exit.op {
             Op::Br => {
+                let condition = self.operand(&data.exit, value, 0, Kind::Bool).payload;
                 let mut edge_blocks = self.positions[block] + 1..;
                 let [if_true, if_false] = [data.targets[0], data.targets[1]].map(|target| {
                     let has_phis = !function.blocks[target].phis.is_empty();
                     has_phis.then(|| edge_blocks.next()).flatten().unwrap_or(self.positions[target])
                 });
-                self.effect(Action::Branch(Op::Eq), [args[0], Operand::ZERO]);
+                self.effect(Action::Branch(Op::Eq), [condition, Operand::ZERO]);
                 self.finish_block(cost, [if_false, if_true]);
                 targets_needing_an_edge_block(function, block).for_each(|target| self.jump(0, target));
             }
             Op::Jmp | Op::Fallthrough => self.jump(cost, data.targets[0]),
-            Op::End if function.return_type.is_some() => {
-                self.site = end;
-                self.steps.push(Step::new(Action::MissingReturn, 0..0, [], end));
+            Op::Ret | Op::End => {
+                let step = self.lower_return(&data.exit, value, site_of(&data.exit).unwrap_or(end));
+                self.steps.push(step);
                 self.finish_block(cost, []);
             }
             _ => {
-                self.steps.push(Step::new(Action::Return, 0..0, args, self.site));
+                self.give_up();
+                self.steps.push(Step::new(Action::Return, 0..0, [], self.site));
                 self.finish_block(cost, []);
             }
+        }
+    }
+
+    fn lower_return(&mut self, exit: &Inst, value: SsaValue, site: u32) -> Step {
+        let result = exit.args.first().map(|_| self.operand(exit, value, 0, Kind::Any));
+        match (result, self.function.return_type.as_ref().map(Kind::of)) {
+            (None, None) => Step::new(Action::Return, 0..0, [], site),
+            (Some(result), Some(Some(kind))) => {
+                self.require(Requirement::Regular(kind), result.tags, [result.head, Operand::ZERO]);
+                Step::new(Action::Return, 0..0, result.words(kind), site)
+            }
+            _ => Step::new(Action::WrongReturn { has_value: result.is_some() }, 0..0, [], site),
         }
     }
 
@@ -188,144 +231,45 @@ impl Builder<'_> {
         });
     }
 
-    fn lower_inst(&mut self, inst: &Inst, value: Value) {
-        self.site = site_of(inst);
-        match (inst.op, inst.dest, inst.shadow()) {
-            (Op::Id, Some(dest), _) => {
-                self.copy(Holder::Var(dest), Holder::Var(inst.args[0]), value, Requirement::Copyable(0))
-            }
-            (Op::Get, Some(dest), _) => {
-                self.copy(Holder::Var(dest), Holder::Shadow(dest), value, Requirement::ShadowSet)
-            }
-            (Op::Set, _, Some(var)) => {
-                self.copy(Holder::Shadow(var), Holder::Var(inst.args[0]), value, Requirement::Copyable(1))
-            }
-            (Op::Undef, Some(dest), _) => {
-                let place = self.place(Holder::Var(dest));
-                self.assign(place, [Operand::ZERO; 2], Operand::Word(UNDEF));
-            }
-            _ => {
-                self.require_usable(inst, value);
-                self.lower_operation(inst);
-                inst.dest.into_iter().for_each(|dest| self.define(dest));
-            }
+    /// Checks a head that has one of `tags`, unless they are all allowed.
+    pub fn require(&mut self, requirement: Requirement, tags: Tags, operands: [Operand; 2]) {
+        let offending = tags - requirement.allowed();
+        if offending != Tags::NONE {
+            self.effect(Action::Require { requirement, offending }, operands);
         }
     }
 
-    /// An instruction whose operands are known by now to be defined.
-    fn lower_operation(&mut self, inst: &Inst) {
-        let args = self.words_of(&inst.args);
-        let dest = inst.dest.map_or(0..0, |dest| self.place(Holder::Var(dest)).slots());
-        let (first, second) = (dest.start..dest.start + 1, dest.start + 1..dest.end);
-        let dest_var = || inst.dest.expect("the operation has a result");
-        match inst.op {
-            Op::Nop => {}
-            Op::Const => self.emit(Action::Copy, dest, inst.as_constant().map(|value| Operand::Word(value.to_bits()))),
-            Op::PtrAdd => {
-                self.emit(Action::Copy, first, [args[0]]);
-                self.emit(Action::Compute(Op::Add), second, [args[1], args[2]]);
-            }
-            Op::Select => {
-                let [if_true, if_false] = [1, 2].map(|operand| self.words_of(&inst.args[operand..=operand]));
-                for ((slot, if_true), if_false) in dest.zip(if_true).zip(if_false) {
-                    self.emit(Action::Select, slot..slot + 1, [args[0], if_true, if_false]);
-                }
-            }
-            Op::Alloc => {
-                self.emit(Action::Alloc(self.places.element(dest_var())), first, [args[0]]);
-                self.emit(Action::Copy, second, [Operand::ZERO]);
-            }
-            Op::Free => self.effect(Action::Free, args),
-            Op::Load => self.emit(Action::Load(self.places.kind(dest_var())), dest, [args[0], args[1], Operand::ZERO]),
-            Op::Store => {
-                let address = [args[0], args[1], Operand::ZERO];
-                self.effect(Action::Store(self.places.kind(inst.args[1])), address.iter().chain(&args[2..]).copied());
-            }
-            Op::Print if inst.args.is_empty() => self.effect(Action::PutByte, [Operand::Word(b'\n'.into())]),
-            Op::Print => {
-                for (position, &var) in (1..).zip(&inst.args) {
-                    let words = self.place(Holder::Var(var)).operands().chain([Operand::ZERO]).take(2);
-                    self.effect(
-                        Action::Print { kind: self.places.kind(var), ends_line: position == inst.args.len() },
-                        words,
-                    );
-                }
-            }
-            Op::PutByte => self.effect(Action::PutByte, [args[0]]),
-            Op::Exit => self.effect(Action::Exit, [args[0]]),
-            Op::Call => {
-                self.meter();
-                self.stretch_ends.pop();
-                let callee = inst.callee().expect("a call has a callee").as_u32();
-                self.emit(Action::Call { callee, resume_cost: self.stretch_end() - self.site - 1 }, dest, args);
-            }
-            op => {
-                let (action, operands) = canonical(op, args[0], args.get(1).copied().unwrap_or(Operand::ZERO));
-                self.emit(action, dest, operands.into_iter().take(if action == Action::Copy { 1 } else { 2 }));
-            }
-        }
+    /// Leaves the run to the reference engine, which will also see to `--max-steps`.
+    pub fn give_up(&mut self) {
+        let action = Action::Require { requirement: Requirement::Regular(Kind::Any), offending: Tags::ALL };
+        self.steps.push(Step::new(action, 0..0, [Operand::ZERO; 2], self.site));
     }
 
-    fn require_usable(&mut self, inst: &Inst, value: Value) {
-        for (operand, &var) in inst.args.iter().enumerate() {
-            let mut state = self.state(Holder::Var(var), self.places.graph.inputs(value)[operand]);
-            if state.slot().is_none() {
-                continue;
-            }
-            // As in `brili`, the second operand does not matter when the first decides.
-            if operand == 1 && matches!(inst.op, Op::And | Op::Or) {
-                let (first, excused) = (self.words_of(&inst.args)[0], Operand::Word(DEFINED));
-                let slot = self.places.new_slot();
-                let choices = if inst.op == Op::And { [first, state, excused] } else { [first, excused, state] };
-                self.emit(Action::Select, slot..slot + 1, choices);
-                state = Operand::Slot(slot);
-            }
-            self.effect(Action::Require(Requirement::Usable(operand as u32)), [state, Operand::ZERO]);
-        }
+    /// Copies `source`, which holds `value`, whatever that is.
+    pub fn transfer(&mut self, dest: Holder, source: Holder, value: SsaValue) {
+        let pair = self.pair(source, self.places.tags[value]);
+        self.assign(dest, pair);
     }
 
-    /// `id`, `set` or `get`: the instruction `value`, which has one input.
-    fn copy(&mut self, dest: Holder, source: Holder, value: Value, requirement: Requirement) {
-        let input = self.places.graph.inputs(value)[0];
-        if self.places.may_be_unassigned(input) {
-            let state = self.state(source, input);
-            self.effect(Action::Require(requirement), [state, Operand::ZERO]);
-        }
-        self.transfer(dest, source, input);
-    }
-
-    /// Copies `source`, which holds `value`, with its state.
-    pub fn transfer(&mut self, dest: Holder, source: Holder, value: Value) {
-        let (dest, words, state) = (self.place(dest), self.place(source).operands(), self.state(source, value));
-        self.assign(dest, words, state);
-    }
-
-    fn assign(&mut self, dest: Place, words: impl IntoIterator<Item = Operand>, state: Operand) {
-        for (slot, word) in dest.slots().zip(words).chain(dest.state.zip(Some(state))) {
-            self.set(slot, word);
-        }
-    }
-
-    fn define(&mut self, var: Var) {
-        if let Some(state) = self.place(Holder::Var(var)).state {
-            self.set(state, Operand::Word(DEFINED));
-        }
-    }
-
-    /// The state of `holder`, at a read that sees `value`.
-    fn state(&mut self, holder: Holder, value: Value) -> Operand {
-        if !self.places.is_doubtful(value) {
-            return Operand::Word(DEFINED);
-        }
-        Operand::Slot(self.place(holder).state.expect("whatever has a doubtful read is tracked"))
+    pub fn assign(&mut self, dest: Holder, [head, payload]: [Operand; 2]) {
+        let place = self.place(dest);
+        place.head.into_iter().for_each(|slot| self.set(slot, head));
+        self.set(place.payload, payload);
     }
 
     pub fn place(&mut self, holder: Holder) -> Place {
         self.places.of(holder, self.block)
     }
 
-    fn words_of(&mut self, vars: &[Var]) -> SmallVec<[Operand; 4]> {
-        vars.iter().flat_map(|&var| self.place(Holder::Var(var)).operands()).collect()
+    pub fn pair(&mut self, holder: Holder, tags: Tags) -> [Operand; 2] {
+        self.places.pair(holder, tags, self.block)
+    }
+
+    /// Ends the stretch at a call, and gives the cost of the next.
+    pub fn end_stretch(&mut self) -> u32 {
+        self.meter();
+        self.stretch_ends.pop();
+        self.stretch_end() - self.site - 1
     }
 
     pub fn set(&mut self, slot: Slot, word: Operand) {
@@ -336,7 +280,7 @@ impl Builder<'_> {
         self.emit(action, 0..0, args);
     }
 
-    fn emit(&mut self, action: Action, dest: Range<Slot>, args: impl IntoIterator<Item = Operand>) {
+    pub fn emit(&mut self, action: Action, dest: Range<Slot>, args: impl IntoIterator<Item = Operand>) {
         let step = Step::new(action, dest, args, self.site);
         if !step.is_pure() {
             self.meter();
@@ -346,7 +290,7 @@ impl Builder<'_> {
 
     /// Nobody can tell that a pure step ran beyond the limit, so only the others and the ends of blocks are checked.
     fn meter(&mut self) {
-        if let Some(limit) = self.max_steps
+        if let Some(limit) = self.program.options.max_steps
             && self.metered.replace(self.site) != Some(self.site)
         {
             let prepaid = self.stretch_end() - self.site - 1;
@@ -359,6 +303,7 @@ impl Builder<'_> {
     }
 }
 
-fn site_of(inst: &Inst) -> u32 {
-    inst.origin.index().expect("an instruction of a body comes from the source") as u32
+/// `None` for what the removal of speculation has added, and for an exit that is no instruction.
+fn site_of(inst: &Inst) -> Option<u32> {
+    inst.origin.index().map(|index| index as u32)
 }

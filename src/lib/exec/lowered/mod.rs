@@ -1,57 +1,37 @@
-//! The form that the bytecode engine and the JIT both start from: a well-typed function as steps on untagged words.
+//! The form that the bytecode engine and the JIT both start from: a function as steps on plain words.
 //!
-//! Lowering settles everything that the two engines would otherwise each have to get right. A pointer becomes two
-//! independent words, its handle and its offset. Phis, `set` and `get` become copies. The few variables that may be
-//! undefined get a word that says whether they are. Counting becomes a cost for each block, and `--max-steps` becomes
-//! explicit checks. Both engines number slots alike, so a run can pass from one to the other at any block.
+//! Lowering settles everything that the two engines would otherwise each have to get right.
+//! - A value becomes a head and a payload, as [`Tag`] describes. Wherever [`inference`] can tell the head, it is left
+//!   out; wherever it cannot tell that an operand suits its instruction, a step checks.
+//! - Phis, `set`, `get` and speculation become copies.
+//! - Counting becomes a cost for each block, and `--max-steps` becomes explicit checks.
+//!
+//! Both engines number slots alike, so a run can pass from one to the other at any block.
 
 mod arithmetic;
 mod build;
+mod inference;
+mod instructions;
+mod lowerer;
 mod phis;
 mod places;
 mod simplify;
+mod speculation;
 
 use std::ops::Range;
 
-use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
 pub use arithmetic::compute;
+pub use lowerer::Lowerer;
 
-use super::Options;
+use super::heap::Element;
 use super::limits::StackUse;
+use super::restart::Surprise;
+use super::tag::{Tag, Tags};
 use super::trap::Trap;
 use super::value::Kind;
-use crate::analysis::{VarTypes, signatures, static_types};
-use crate::ir::{FuncId, Module, Op};
-use crate::syntax::{Error, Program};
-
-/// A program that is known to be statically well typed. The fast engines rely on that for memory safety.
-pub struct TypedProgram<'a> {
-    source: &'a Program,
-    pub module: Module,
-    types: PrimaryMap<FuncId, VarTypes>,
-}
-
-impl<'a> TypedProgram<'a> {
-    /// The error says why only the reference engine can run the program.
-    pub fn new(source: &'a Program) -> Result<Self, Error> {
-        let module = Module::from_program(source)?;
-        if let Some(function) = module.functions.values().find(|function| function.speculates()) {
-            return Err(function.error("it uses speculation"));
-        }
-        let signatures = signatures(&module);
-        let types =
-            module.functions.keys().map(|id| static_types(&module, id, &signatures)).collect::<Result<_, _>>()?;
-        Ok(Self { source, module, types })
-    }
-
-    pub fn lower(&self, function: u32, options: &Options) -> Routine {
-        let mut routine = build::build(self, FuncId::from_u32(function), options);
-        simplify::simplify(&mut routine);
-        routine
-    }
-}
+use crate::ir::Op;
 
 /// The index of a word in a frame.
 pub type Slot = u32;
@@ -63,6 +43,8 @@ pub struct Routine {
     pub blocks: Vec<Block>,
     /// The arguments arrive in the first slots.
     pub param_words: u32,
+    /// Whether the result is a head and a payload, rather than one word or none.
+    pub returns_pair: bool,
     pub is_float: Vec<bool>,
     /// For each slot, how many reads come before any write in their block. With none, it is dead between blocks.
     pub exposed_reads: Vec<u32>,
@@ -112,7 +94,7 @@ impl Operand {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub action: Action,
-    /// No slot, one, or the two of a pointer.
+    /// No slot, one, or a head and its payload.
     pub dest: Range<Slot>,
     pub args: SmallVec<[Operand; 2]>,
     /// The index in the source function of the instruction to blame for a failure.
@@ -125,16 +107,25 @@ pub enum Action {
     /// One of the operations of [`compute`]. It always has two operands, though it may ignore the second.
     Compute(Op),
     Select,
-    /// The operands are a handle and two words that add up to the offset.
+    /// From a cell that is expected to have this layout. The operands are a handle and two words that add up to the
+    /// offset.
     Load(Kind),
     /// Likewise, and then the value.
     Store(Kind),
-    /// Gives the handle alone.
-    Alloc(Kind),
+    /// From a cell of any layout. The operands are a handle and an offset, and the result is a pair.
+    LoadUnknown,
+    /// Likewise, and then the pair to store.
+    StoreUnknown,
+    /// Gives the handle alone. `speculations` is how many are open, since each is charged like a frame.
+    Alloc {
+        element: Element,
+        speculations: u32,
+    },
     Free,
-    /// One value, always as two words, and the space or line end after it.
+    /// Fails unless there is room for this many more frames of the function.
+    Speculate(u32),
+    /// One pair, and the space or line end after it.
     Print {
-        kind: Kind,
         ends_line: bool,
     },
     PutByte,
@@ -143,8 +134,16 @@ pub enum Action {
         callee: u32,
         resume_cost: u32,
     },
-    /// The operands are a variable's state and, for a phi, the label that control came from.
-    Require(Requirement),
+    /// Fails if the first operand, a head, has one of the `offending` tags: those that it may have, but must not.
+    /// For a phi, the second operand is the label that control came from.
+    Require {
+        requirement: Requirement,
+        offending: Tags,
+    },
+    /// Fails unless the heads of the two choices of a `select` have one tag.
+    RequireAlike,
+    /// Adds one to the count of this block of the IR.
+    Count(u32),
     /// Fails if the count is over the limit, leaving out what has been paid for beyond this step's instruction.
     CheckSteps {
         prepaid: u32,
@@ -157,14 +156,16 @@ pub enum Action {
     /// To the first target if the comparison holds, and otherwise to the second.
     Branch(Op),
     Return,
-    /// The end of a function that should have returned a value. Only the first call of `@main` may get here.
-    MissingReturn,
+    /// A return that does not suit the function's signature. Only the first call of `@main` gets away with it.
+    WrongReturn {
+        has_value: bool,
+    },
     Exit,
 }
 
 impl Step {
     /// Whether it can neither fail nor be observed, but through its result.
-    fn is_pure(&self) -> bool {
+    pub fn is_pure(&self) -> bool {
         match self.action {
             Action::Copy | Action::Select => true,
             Action::Compute(Op::Div) => matches!(self.args[1], Operand::Word(1..)),
@@ -178,36 +179,47 @@ impl Step {
     }
 }
 
-/// The states of a variable that may be undefined. A higher one allows more.
-const UNASSIGNED: u64 = 0;
-const UNDEF: u64 = 1;
-const DEFINED: u64 = 2;
-
-/// What an instruction needs of a variable's state. The number is that of the instruction's argument.
+/// What an instruction needs a variable to hold. A number is that of the instruction's argument.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Requirement {
-    Usable(u32),
+    Usable(u32, Kind),
     Copyable(u32),
     ShadowSet,
     PhiInput,
+    /// A value of this kind, or else the run is left to the reference engine.
+    Regular(Kind),
 }
 
 impl Requirement {
-    #[inline]
-    pub fn least_state(self) -> u64 {
-        if matches!(self, Self::Usable(_)) { DEFINED } else { UNDEF }
-    }
-
-    /// The trap for a state that is too low.
-    #[cold]
-    pub fn trap(self, state: u64, came_from: u64) -> Trap {
+    pub fn allowed(self) -> Tags {
         match self {
-            Self::Usable(operand) if state == UNDEF => Trap::UndefUsed { operand: operand as usize },
-            Self::Usable(operand) | Self::Copyable(operand) => Trap::Unassigned { operand: operand as usize },
-            Self::ShadowSet => Trap::ShadowUnset,
-            Self::PhiInput => Trap::PhiUndefined(came_from.try_into().ok()),
+            Self::Usable(_, kind) | Self::Regular(kind) => Tags::of_kind(kind),
+            Self::Copyable(_) | Self::ShadowSet | Self::PhiInput => Tags::COPYABLE,
         }
     }
+
+    /// The trap for a head that is not allowed.
+    #[cold]
+    pub fn trap(self, head: u64, came_from: u64) -> Trap {
+        match (self, Tag::of_head(head)) {
+            (Self::Usable(operand, _), Tag::Unassigned) | (Self::Copyable(operand), _) => {
+                Trap::Unassigned { operand: operand as usize }
+            }
+            (Self::Usable(operand, _), Tag::Undef) => Trap::UndefUsed { operand: operand as usize },
+            (Self::Usable(operand, wanted), tag) => {
+                Trap::WrongType { operand: operand as usize, wanted, found: tag.kind() }
+            }
+            (Self::ShadowSet, _) => Trap::ShadowUnset,
+            (Self::PhiInput, _) => Trap::PhiUndefined(came_from.try_into().ok()),
+            (Self::Regular(_), _) => Surprise::Irregular.into(),
+        }
+    }
+}
+
+/// What [`Action::RequireAlike`] does.
+pub fn require_alike(heads: [u64; 2]) -> Result<(), Trap> {
+    let [wanted, found] = heads.map(|head| Tag::of_head(head).kind());
+    if wanted == found { Ok(()) } else { Err(Trap::WrongType { operand: 2, wanted, found }) }
 }
 
 /// The first instruction that did not fit the limit, given that running the one at `site` would make `count`.

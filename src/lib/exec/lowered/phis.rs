@@ -1,14 +1,28 @@
-//! Phis as copies. Each edge first copies every input aside, and then the phis take them, which makes them parallel.
+//! Phis as copies on the edges that lead to them.
 //!
-//! Usually the second half is on the edge too, where `simplify` merges the halves. If a phi lacks an input, every edge
-//! without one would have to say so. Instead the block itself takes the inputs, and marks them as used up.
+//! The phis of a block read all their inputs before any of them writes: `a = phi b …; b = phi a …` swaps. So each phi
+//! has a spare *incoming* variable. An edge first *sends* every input to its incoming variable, and only then does each
+//! phi *take* its own:
+//!
+//! ```text
+//! a.incoming = b;  b.incoming = a;      send
+//! a = a.incoming;  b = b.incoming;      take
+//! ```
+//!
+//! Usually both halves go on the edge, where `simplify` removes the copies that were not needed.
+//!
+//! A phi with no input for some predecessor leaves its variable unassigned when control comes from there. To say so on
+//! every such edge could cost phis times predecessors. Instead those edges send nothing, and the taking moves into the
+//! phi's own block. That then marks each incoming variable as unassigned, which is how the next arrival finds it if
+//! its edge has not sent anything.
 
 use cranelift_entity::EntitySet;
 
 use super::build::Builder;
 use super::places::Holder;
-use super::{Action, Operand, Requirement, UNASSIGNED};
+use super::{Operand, Requirement};
 use crate::analysis::{Cfg, Groups};
+use crate::exec::tag::Tag;
 use crate::ir::{Block, Function};
 
 pub(super) struct Phis {
@@ -42,11 +56,10 @@ impl Builder<'_> {
         for &(_, index, input) in self.phis.leaving[self.block].iter().filter(|(to, ..)| *to == target) {
             let (phi, value) = (&phis[index], self.places.graph.phi(target, index));
             let source = Holder::Var(phi.inputs[input].1);
-            self.transfer(Holder::Incoming(value, phi.dest), source, self.places.graph.inputs(value)[input]);
+            self.transfer(Holder::Incoming(value), source, self.places.graph.inputs(value)[input]);
         }
         if let Some(slot) = self.came_from.filter(|_| !phis.is_empty()) {
-            let label = self.function.blocks[self.block].origin.index();
-            self.set(slot, Operand::Word(label.map_or(u64::MAX, |index| index as u64)));
+            self.set(slot, Operand::Word(self.lines.0[self.block].label.map_or(u64::MAX, u64::from)));
         }
         if !self.phis.incomplete.contains(target) {
             self.take_inputs(target);
@@ -63,7 +76,7 @@ impl Builder<'_> {
     fn take_inputs(&mut self, block: Block) {
         for (index, phi) in self.function.blocks[block].phis.iter().enumerate() {
             let value = self.places.graph.phi(block, index);
-            self.transfer(Holder::Var(phi.dest), Holder::Incoming(value, phi.dest), value);
+            self.transfer(Holder::Var(phi.dest), Holder::Incoming(value), value);
         }
     }
 
@@ -73,13 +86,16 @@ impl Builder<'_> {
         let phis = &self.function.blocks[self.block].phis;
         while let Some(site) = phis.get(*next).and_then(|phi| phi.origin.index()).filter(|site| *site < end as usize) {
             let value = self.places.graph.phi(self.block, *next);
-            if self.places.may_be_unassigned(value) {
-                let state = self.place(Holder::Incoming(value, phis[*next].dest)).state.expect("it is tracked");
+            let (incoming, tags) = (Holder::Incoming(value), self.places.tags[value]);
+            if tags.contains(Tag::Unassigned) {
                 self.site = site as u32;
                 if let Some(came_from) = self.came_from {
-                    self.effect(Action::Require(Requirement::PhiInput), [state, came_from].map(Operand::Slot));
+                    let [head, _] = self.pair(incoming, tags);
+                    self.require(Requirement::PhiInput, tags, [head, Operand::Slot(came_from)]);
                 }
-                self.set(state, Operand::Word(UNASSIGNED));
+                if let Some(head) = self.place(incoming).head {
+                    self.set(head, Operand::Word(Tag::Unassigned.head()));
+                }
             }
             *next += 1;
         }

@@ -1,24 +1,40 @@
-//! Which slots hold each variable, and which variables need a slot for their state.
+//! Which slots hold each variable.
 //!
-//! The value graph says which reads may find no value, or `undef`. Only a variable with such a read is *tracked*.
-//! Its slots are cleared as late as possible, so that a call pays nothing for code that it does not reach.
+//! Every variable has a slot for its payload. It has one for its head too, just before, only if somewhere it holds a
+//! pointer or a value whose tag is not known. Every assignment then writes both. The head of a variable that may be
+//! read before it is assigned is cleared first, as late as possible, so that a call pays nothing for code that it does
+//! not reach.
 
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap, entity_impl};
 
+use super::inference::{Annotations, passed_as, possible_tags};
+use super::speculation::is_bookkeeping;
 use super::{Operand, Slot};
-use crate::analysis::{Cfg, Dominators, Groups, Value, ValueGraph, VarTypes};
-use crate::exec::value::Kind;
-use crate::ir::{Block, ENTRY, Function, Op, Var};
+use crate::analysis::{Cfg, Dominators, Groups, Source, SsaValue, ValueGraph};
+use crate::exec::tag::{Tag, Tags};
+use crate::ir::{Block, ENTRY, Function, Inst, Op, Var};
 
 /// Something that holds a value.
 #[derive(Clone, Copy)]
 pub enum Holder {
     Var(Var),
     Shadow(Var),
-    /// The input of this phi, which assigns this variable, on its way along an edge.
-    Incoming(Value, Var),
+    /// The input of this phi, on its way along an edge.
+    Incoming(SsaValue),
+}
+
+impl Holder {
+    /// What the instruction reads, in the order of its inputs in the value graph.
+    pub fn read_by(inst: &Inst) -> impl Iterator<Item = Self> {
+        let fetched = inst.dest.filter(|_| inst.op == Op::Get).map(Self::Shadow);
+        inst.args.iter().copied().map(Self::Var).chain(fetched)
+    }
+
+    pub fn written_by(inst: &Inst) -> Option<Self> {
+        inst.dest.map(Self::Var).or(inst.shadow().map(Self::Shadow))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,103 +43,126 @@ entity_impl!(HolderId);
 
 #[derive(Clone, Copy)]
 pub struct Place {
-    first: Slot,
-    words: u32,
-    pub state: Option<Slot>,
+    pub head: Option<Slot>,
+    pub payload: Slot,
 }
 
 impl Place {
-    pub fn slots(self) -> Range<Slot> {
-        self.first..self.first + self.words
-    }
-
-    pub fn operands(self) -> impl Iterator<Item = Operand> {
-        self.slots().map(Operand::Slot)
+    /// The slots for a result that is a pair, or else just a payload.
+    pub fn slots(self, is_pair: bool) -> Range<Slot> {
+        let first = if is_pair { self.head.expect("what holds a pair has a head") } else { self.payload };
+        first..self.payload + 1
     }
 }
 
-pub struct Places<'a> {
-    function: &'a Function,
-    types: &'a VarTypes,
+/// What is known of a holder throughout the function.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    tags: Tags,
+    needs_head: bool,
+    needs_clearing: bool,
+    place: Option<Place>,
+}
+
+pub struct Places {
     pub graph: ValueGraph,
-    may_be_unassigned: EntitySet<Value>,
-    may_hold_undef: EntitySet<Value>,
-    tracked: EntitySet<HolderId>,
-    places: SecondaryMap<HolderId, Option<Place>>,
-    /// The blocks that use each tracked holder.
+    pub tags: SecondaryMap<SsaValue, Tags>,
+    /// The values that the program's own instructions depend on. Absent if those are all that there are.
+    needed: Option<EntitySet<SsaValue>>,
+    var_count: usize,
+    usage: SecondaryMap<HolderId, Usage>,
+    /// The blocks that use each holder that needs clearing.
     mentions: Vec<(HolderId, Block)>,
+    /// Where each argument arrives. These are the first slots.
+    pub arguments: Vec<Place>,
     pub is_float: Vec<bool>,
 }
 
-impl<'a> Places<'a> {
-    /// The parameters get the first slots, in order.
-    pub fn new(function: &'a Function, types: &'a VarTypes, cfg: &Cfg, dominators: &Dominators) -> Self {
+impl Places {
+    pub fn new(function: &Function, annotations: &Annotations<'_>, cfg: &Cfg, dominators: &Dominators) -> Self {
         let graph = ValueGraph::of(function, cfg, dominators);
+        let is_written = |&value: &SsaValue| match graph.source(value) {
+            Source::Inst(block, index) => !is_bookkeeping(function.blocks[block].inst(index as usize)),
+            source => matches!(source, Source::Phi(..)),
+        };
         let mut places = Self {
-            function,
-            types,
-            may_be_unassigned: graph.may_be_unassigned(function, cfg),
-            may_hold_undef: graph.may_hold_undef(function),
+            tags: possible_tags(function, cfg, &graph, annotations),
+            needed: function.insts().any(is_bookkeeping).then(|| graph.needed_by(graph.values().filter(is_written))),
             graph,
-            tracked: EntitySet::new(),
-            places: SecondaryMap::new(),
+            var_count: function.vars.len(),
+            usage: SecondaryMap::new(),
             mentions: Vec::new(),
+            arguments: Vec::new(),
             is_float: Vec::new(),
         };
-        cfg.reverse_postorder().iter().for_each(|&block| places.track_doubtful_reads(block));
+        for (index, param) in function.params.iter().enumerate() {
+            places.note(Holder::Var(param.var), places.graph.param(index));
+        }
+        cfg.reverse_postorder().iter().for_each(|&block| places.note_block(function, block));
         for param in &function.params {
-            let id = places.id(Holder::Var(param.var));
-            places.places[id] = Some(places.allocate(param.var));
+            let (id, is_pair) = (places.id(Holder::Var(param.var)), passed_as(&param.ty).is_pair());
+            let argument = places.new_place(is_pair, places.usage[id].tags);
+            let usage = &mut places.usage[id];
+            // A parameter stays where it arrives, unless it needs a head that it came without.
+            (usage.place, usage.needs_clearing) = ((usage.needs_head == is_pair).then_some(argument), false);
+            places.arguments.push(argument);
         }
         places
     }
 
-    fn track_doubtful_reads(&mut self, block: Block) {
-        let data = &self.function.blocks[block];
-        let mut doubtful = Vec::new();
-        let mut note = |holder, value| doubtful.extend(self.is_doubtful(value).then(|| self.id(holder)));
+    fn note_block(&mut self, function: &Function, block: Block) {
+        let data = &function.blocks[block];
         for (index, phi) in data.phis.iter().enumerate() {
             let value = self.graph.phi(block, index);
-            note(Holder::Incoming(value, phi.dest), value);
-            phi.inputs.iter().zip(self.graph.inputs(value)).for_each(|(it, &input)| note(Holder::Var(it.1), input));
+            self.note(Holder::Var(phi.dest), value);
+            self.note(Holder::Incoming(value), value);
+            for (input, &(_, var)) in phi.inputs.iter().enumerate() {
+                self.note(Holder::Var(var), self.graph.inputs(value)[input]);
+            }
         }
         for (index, inst) in data.insts().enumerate() {
-            let fetched = inst.dest.filter(|_| inst.op == Op::Get).map(Holder::Shadow);
-            let holders = inst.args.iter().copied().map(Holder::Var).chain(fetched);
-            holders.zip(self.graph.inputs(self.graph.inst(block, index))).for_each(|(it, &input)| note(it, input));
+            let value = self.graph.inst(block, index);
+            if self.is_needed(value) {
+                Holder::written_by(inst).into_iter().for_each(|holder| self.note(holder, value));
+                for (input, holder) in Holder::read_by(inst).enumerate() {
+                    self.note(holder, self.graph.inputs(value)[input]);
+                }
+            }
         }
-        self.tracked.extend(doubtful);
     }
 
-    pub fn may_be_unassigned(&self, value: Value) -> bool {
-        self.may_be_unassigned.contains(value)
+    /// Records that `holder` somewhere holds `value`.
+    fn note(&mut self, holder: Holder, value: SsaValue) {
+        let (id, tags) = (self.id(holder), self.tags[value]);
+        let usage = &mut self.usage[id];
+        usage.tags = usage.tags | tags;
+        if tags.common_head().is_none() {
+            usage.needs_head = true;
+            usage.needs_clearing |= tags.contains(Tag::Unassigned);
+        }
     }
 
-    pub fn is_doubtful(&self, value: Value) -> bool {
-        self.may_be_unassigned(value) || self.may_hold_undef.contains(value)
-    }
-
-    /// A variable that nothing assigns may have no type. No read of it succeeds, so it only has to be wide enough.
-    pub fn kind(&self, var: Var) -> Kind {
-        self.types.get(var).and_then(Kind::of).unwrap_or(Kind::Pointer)
-    }
-
-    /// What the pointer variable points to.
-    pub fn element(&self, var: Var) -> Kind {
-        self.types.get(var).and_then(|ty| Kind::of(ty.pointee()?)).expect("`alloc` assigns a pointer")
+    /// Most of the copies that save a variable for speculation are not: nothing reads it once it is restored.
+    pub fn is_needed(&self, value: SsaValue) -> bool {
+        self.needed.as_ref().is_none_or(|needed| needed.contains(value))
     }
 
     /// The place of `holder`, for code in `block`.
     pub fn of(&mut self, holder: Holder, block: Block) -> Place {
-        let (Holder::Var(var) | Holder::Shadow(var) | Holder::Incoming(_, var)) = holder;
         let id = self.id(holder);
-        let mut place = self.places[id].unwrap_or_else(|| self.allocate(var));
-        if self.tracked.contains(id) {
-            place.state.get_or_insert_with(|| self.new_slot());
+        let usage = self.usage[id];
+        if usage.needs_clearing {
             self.mentions.push((id, block));
         }
-        self.places[id] = Some(place);
-        place
+        let place = usage.place.unwrap_or_else(|| self.new_place(usage.needs_head, usage.tags));
+        *self.usage[id].place.insert(place)
+    }
+
+    /// The head and payload of `holder`, where it is known to have one of `tags`.
+    pub fn pair(&mut self, holder: Holder, tags: Tags, block: Block) -> [Operand; 2] {
+        let place = self.of(holder, block);
+        let head = tags.common_head().map(Operand::Word).or(place.head.map(Operand::Slot));
+        [head.expect("a head that is not known is kept"), Operand::Slot(place.payload)]
     }
 
     pub fn new_slot(&mut self) -> Slot {
@@ -131,36 +170,31 @@ impl<'a> Places<'a> {
         self.is_float.len() as Slot - 1
     }
 
-    fn allocate(&mut self, var: Var) -> Place {
-        let (kind, first) = (self.kind(var), self.is_float.len() as Slot);
-        let words = if kind == Kind::Pointer { 2 } else { 1 };
-        self.is_float.resize((first + words) as usize, kind == Kind::Float);
-        Place { first, words, state: None }
+    pub fn new_place(&mut self, has_head: bool, tags: Tags) -> Place {
+        let place = Place { head: has_head.then(|| self.new_slot()), payload: self.new_slot() };
+        self.is_float[place.payload as usize] = tags & Tags::USABLE == Tags::only(Tag::Float);
+        place
     }
 
     fn id(&self, holder: Holder) -> HolderId {
-        let count = self.function.vars.len();
         HolderId::new(match holder {
             Holder::Var(var) => var.index(),
-            Holder::Shadow(var) => count + var.index(),
-            Holder::Incoming(phi, _) => 2 * count + phi.index(),
+            Holder::Shadow(var) => self.var_count + var.index(),
+            Holder::Incoming(phi) => 2 * self.var_count + phi.index(),
         })
     }
 
-    /// The slots to set to zero at the start of each block. The value of an undefined variable is cleared too, since
-    /// compiled code may look up a pointer's region before it knows that it will use it.
+    /// The heads to mark as unassigned at the start of each block.
     ///
     /// The block for a holder dominates every use, and lies on no cycle, so that it runs at most once in a call.
-    pub fn slots_to_clear(&self, param_words: u32, cfg: &Cfg, dominators: &Dominators) -> Groups<Block, Slot> {
+    pub fn heads_to_clear(&self, cfg: &Cfg, dominators: &Dominators) -> Groups<Block, Slot> {
         let mut cleared = Vec::new();
         if !self.mentions.is_empty() {
             let acyclic = nearest_acyclic_dominators(cfg, dominators);
             let mentions = Groups::from(self.mentions.clone());
-            for id in self.tracked.iter() {
-                if let Some(place) = self.places[id].filter(|place| place.first >= param_words) {
-                    let block = acyclic[dominators.common_dominator(mentions[id].iter().copied())];
-                    cleared.extend(place.slots().chain(place.state).map(|slot| (block, slot)));
-                }
+            for (id, usage) in self.usage.iter().filter(|(_, usage)| usage.needs_clearing) {
+                let block = acyclic[dominators.common_dominator(mentions[id].iter().copied())];
+                cleared.extend(usage.place.and_then(|place| place.head).map(|head| (block, head)));
             }
         }
         cleared.into()

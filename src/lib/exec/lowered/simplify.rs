@@ -5,7 +5,7 @@
 //! block reads before writing is taken to be live between all blocks.
 
 use super::{Action, Block, Operand, Routine, Slot, Step, compute};
-use crate::ir::Op;
+use crate::ir::{self, Constant, Op, Simpler};
 
 pub(super) fn simplify(routine: &mut Routine) {
     let slot_count = routine.is_float.len();
@@ -192,6 +192,21 @@ impl Facts {
     }
 }
 
+/// The result of an operation on two integers, if a law of algebra gives it.
+fn by_identity(op: Op, operands: &[Operand]) -> Option<Operand> {
+    if op.info().operands != Some(&[ir::Slot::Int, ir::Slot::Int]) {
+        return None;
+    }
+    let constant = |operand| match operand {
+        Operand::Word(word) => Some(Constant::Int(word as i64)),
+        Operand::Slot(_) => None,
+    };
+    Some(match ir::simplify(op, operands, constant, |_, _| None)? {
+        Simpler::Same(operand) => operand,
+        Simpler::Constant(constant) => Operand::Word(constant.to_bits()),
+    })
+}
+
 /// Works out what is constant, and otherwise moves a constant to the right where it can.
 fn fold(op: Op, step: &mut Step) {
     match (op, step.args[0], step.args[1]) {
@@ -200,8 +215,8 @@ fn fold(op: Op, step: &mut Step) {
                 *step = Step::new(Action::Copy, step.dest.clone(), [Operand::Word(result)], step.site);
             }
         }
-        (Op::Add, kept, Operand::ZERO) | (Op::Add, Operand::ZERO, kept) => {
-            *step = Step::new(Action::Copy, step.dest.clone(), [kept], step.site);
+        _ if let Some(result) = by_identity(op, &step.args) => {
+            *step = Step::new(Action::Copy, step.dest.clone(), [result], step.site);
         }
         (Op::Sub, _, Operand::Word(subtrahend)) => {
             (step.action, step.args[1]) = (Action::Compute(Op::Add), Operand::Word(subtrahend.wrapping_neg()));

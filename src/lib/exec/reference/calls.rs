@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::numbering::Line;
 use super::{Event, Flow, Frame, Machine, ill_typed, malformed, wrong_count};
 use crate::exec::trap::{Halt, Site, Trap};
-use crate::exec::value::{Kind, Value};
+use crate::exec::value::{Kind, TaggedValue};
 use crate::syntax::suggestion::{did_you_mean, missing_sigil};
 use crate::syntax::{Name, Program, Type};
 
@@ -27,7 +27,7 @@ impl<'a> Machine<'a, '_> {
         Ok(Flow::Call(callee, args))
     }
 
-    pub(super) fn enter(&mut self, function: u32, args: &[Value]) -> Result<(), Trap> {
+    pub(super) fn enter(&mut self, function: u32, args: &[TaggedValue]) -> Result<(), Trap> {
         let routine = &self.routines[function as usize];
         let is_first = self.stack.depth() == 0;
         self.stack = self.stack.push(routine.frame, self.world.heap.room())?;
@@ -49,7 +49,7 @@ impl<'a> Machine<'a, '_> {
         self.report(Event::Entered { function: function as usize })
     }
 
-    pub(super) fn prepare_return(&self, line: &Line<'_>) -> Result<Option<Value>, Trap> {
+    pub(super) fn prepare_return(&self, line: &Line<'_>) -> Result<Option<TaggedValue>, Trap> {
         self.forbid_speculation("`ret` is not allowed during speculation")?;
         let value = match line.args.len() {
             0 => None,
@@ -61,7 +61,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// The value, the function's signature and the call must all agree. The first call of `@main` expects nothing.
-    pub(super) fn check_return(&self, value: Option<Value>) -> Result<(), Trap> {
+    pub(super) fn check_return(&self, value: Option<TaggedValue>) -> Result<(), Trap> {
         let Some(call) = self.callers.last().map(|caller| self.call_at(caller).source) else { return Ok(()) };
         let function = self.routine().source;
         let name = &function.name;
@@ -85,7 +85,7 @@ impl<'a> Machine<'a, '_> {
         Err(ill_typed(complaint))
     }
 
-    pub(super) fn leave(&mut self, value: Option<Value>) -> Result<(), Halt> {
+    pub(super) fn leave(&mut self, value: Option<TaggedValue>) -> Result<(), Halt> {
         let caller = self.callers.pop().ok_or(Halt::Finished)?;
         self.stack = self.stack.pop(self.routine().frame);
         self.variables.truncate(self.frame.first_variable);

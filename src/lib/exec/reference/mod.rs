@@ -15,11 +15,11 @@ use super::error::CallStack;
 use super::heap::Pointer;
 use super::limits::StackUse;
 use super::trap::{Halt, Site, Trap};
-use super::value::{Kind, Value};
+use super::value::{Kind, TaggedValue};
 use super::{ErrorKind, Outcome, RunError, World, arguments};
 use crate::ir::{self, Constant, Op, Slot};
 use crate::syntax::suggestion::{did_you_mean, missing_sigil};
-use crate::syntax::{Code, Type};
+use crate::syntax::{Code, Program, Type};
 use numbering::{Line, Routine};
 
 /// Something that happened in a run. `function` indexes the program's functions, and `index` that function's `instrs`.
@@ -32,17 +32,25 @@ pub enum Event {
     Label { function: usize, index: usize },
     /// An instruction has run without failing, in the `depth`-th frame. `value` is its result, or else what a `br` or
     /// `guard` tested or a `ret` returned. A `call` is reported before its function starts, so without a value.
-    Executed { function: usize, index: usize, depth: usize, value: Option<Value> },
+    Executed { function: usize, index: usize, depth: usize, value: Option<TaggedValue> },
     /// The `call` at `index` has received its result.
-    Returned { function: usize, index: usize, value: Value },
+    Returned { function: usize, index: usize, value: TaggedValue },
 }
 
 /// Hears of each [`Event`]. Its error ends the run.
 pub type Observer<'a> = dyn FnMut(Event) -> io::Result<()> + 'a;
 
+/// Fails on the one fault that matters even where it never runs: a label that is defined twice.
+pub(super) fn check_labels(program: &Program) -> Result<(), RunError> {
+    routines_of(program).map(drop)
+}
+
+fn routines_of(program: &Program) -> Result<Vec<Routine<'_>>, RunError> {
+    numbering::number(program).map_err(|error| RunError::before_running(ErrorKind::BadInput, error))
+}
+
 pub(super) fn run(world: World<'_>, args: &[&str], observer: Option<&mut Observer<'_>>) -> Result<Outcome, RunError> {
-    let routines =
-        numbering::number(world.program).map_err(|error| RunError::before_running(ErrorKind::BadInput, error))?;
+    let routines = routines_of(world.program)?;
     let (main, args) = arguments::entry_point(world.program, args)?;
     let mut machine = Machine {
         world,
@@ -58,7 +66,7 @@ pub(super) fn run(world: World<'_>, args: &[&str], observer: Option<&mut Observe
         count: 0,
     };
     let mut calls = CallStack::default();
-    let halt = match machine.enter(main as u32, &args.into_iter().map(Value::Plain).collect::<Vec<_>>()) {
+    let halt = match machine.enter(main as u32, &args.into_iter().map(TaggedValue::Plain).collect::<Vec<_>>()) {
         Err(trap) => trap.into(),
         Ok(()) => {
             let halt = machine.run_to_halt();
@@ -77,13 +85,13 @@ struct Machine<'a, 'w> {
     callers: Vec<Frame>,
     stack: StackUse,
     /// The variables of every frame, end to end; `None` until assigned.
-    variables: Vec<Option<Value>>,
+    variables: Vec<Option<TaggedValue>>,
     /// Likewise their shadows, which `set` writes and `get` reads.
-    shadows: Vec<Option<Value>>,
+    shadows: Vec<Option<TaggedValue>>,
     /// What a run of phis will assign once all of them have read their inputs.
-    phi_results: Vec<(u32, Option<Value>)>,
+    phi_results: Vec<(u32, Option<TaggedValue>)>,
     /// The frame's variables at each `speculate` that is still open.
-    checkpoints: Vec<Vec<Option<Value>>>,
+    checkpoints: Vec<Vec<Option<TaggedValue>>>,
     count: u64,
 }
 
@@ -102,7 +110,7 @@ struct Frame {
 enum Flow {
     Next,
     Jump(u32),
-    Call(u32, SmallVec<[Value; 4]>),
+    Call(u32, SmallVec<[TaggedValue; 4]>),
     Return,
     Exit(u8),
 }
@@ -156,7 +164,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Does what the instruction says, short of moving control. The value is the one that an [`Event`] reports.
-    fn execute(&mut self, line: &Line<'_>) -> Result<(Option<Value>, Flow), Trap> {
+    fn execute(&mut self, line: &Line<'_>) -> Result<(Option<TaggedValue>, Flow), Trap> {
         let op = line.op.ok_or_else(|| unknown_opcode(&line.source.op))?;
         if let Some(wanted) = op.info().operands.map(<[Slot]>::len).filter(|wanted| *wanted != line.args.len()) {
             let complaint = wrong_count(format!("`{}`", op.name()), wanted, line.args.len());
@@ -166,11 +174,17 @@ impl<'a> Machine<'a, '_> {
             Op::Jmp => (None, Flow::Jump(self.target(line, 0)?)),
             Op::Br => {
                 let condition = self.bool(line, 0)?;
-                (Some(Value::Plain(Constant::Bool(condition))), Flow::Jump(self.target(line, usize::from(!condition))?))
+                (
+                    Some(TaggedValue::Plain(Constant::Bool(condition))),
+                    Flow::Jump(self.target(line, usize::from(!condition))?),
+                )
             }
             Op::Guard => {
                 let condition = self.bool(line, 0)?;
-                (Some(Value::Plain(Constant::Bool(condition))), if condition { Flow::Next } else { self.abort(line)? })
+                (
+                    Some(TaggedValue::Plain(Constant::Bool(condition))),
+                    if condition { Flow::Next } else { self.abort(line)? },
+                )
             }
             Op::Call => (None, self.prepare_call(line)?),
             Op::Ret => (self.prepare_return(line)?, Flow::Return),
@@ -189,16 +203,18 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// The operations that have a result.
-    fn compute(&mut self, op: Op, line: &Line<'_>) -> Result<Value, Trap> {
+    fn compute(&mut self, op: Op, line: &Line<'_>) -> Result<TaggedValue, Trap> {
         let ty = line.source.ty.as_ref();
         Ok(match op {
             Op::Const => {
                 let literal = line.source.value.as_ref().ok_or_else(|| malformed("`const` needs a value"))?;
                 let constant = Constant::of_literal(literal, ty);
-                Value::Plain(constant.ok_or_else(|| malformed("the value is not a number, a bool or one character"))?)
+                TaggedValue::Plain(
+                    constant.ok_or_else(|| malformed("the value is not a number, a bool or one character"))?,
+                )
             }
             Op::Id => self.copy(line, 0)?,
-            Op::Undef => Value::Undef,
+            Op::Undef => TaggedValue::Undef,
             Op::Get => {
                 let shadow = line.shadow.ok_or_else(|| malformed("`get` needs a destination"))?;
                 self.shadows[self.frame.first_shadow + shadow as usize].ok_or(Trap::ShadowUnset)?
@@ -210,21 +226,26 @@ impl<'a> Machine<'a, '_> {
             }
             Op::Alloc => {
                 let cells = self.int(line, 0)?;
-                Value::Pointer(self.world.heap.allocate(element_of(ty)?, cells, self.stack, self.frame.site)?)
+                TaggedValue::Pointer(self.world.heap.allocate(
+                    element_of(ty)?.into(),
+                    cells,
+                    self.stack,
+                    self.frame.site,
+                )?)
             }
             Op::Load => self.world.heap.load(self.pointer(line, 0)?)?,
-            Op::PtrAdd => Value::Pointer(self.pointer(line, 0)?.advanced(self.int(line, 1)?)),
+            Op::PtrAdd => TaggedValue::Pointer(self.pointer(line, 0)?.advanced(self.int(line, 1)?)),
             // `brili` does not look at the second operand when the first decides.
             Op::And | Op::Or if self.bool(line, 0)? == (op == Op::Or) => self.read(line, 0)?,
             _ => {
                 let mut operands = SmallVec::<[Constant; 2]>::new();
                 for (operand, slot) in op.info().operands.unwrap_or_default().iter().enumerate() {
                     let wanted = slot.resolve(None).as_ref().and_then(Kind::of).unwrap_or(Kind::Any);
-                    if let Value::Plain(constant) = self.read_as(line, operand, wanted)? {
+                    if let TaggedValue::Plain(constant) = self.read_as(line, operand, wanted)? {
                         operands.push(constant);
                     }
                 }
-                Value::Plain(ir::evaluate(op, &operands)?)
+                TaggedValue::Plain(ir::evaluate(op, &operands)?)
             }
         })
     }
@@ -236,7 +257,7 @@ impl<'a> Machine<'a, '_> {
             Op::Print if line.args.is_empty() => self.world.output.put_byte(b'\n', self.count)?,
             Op::Print => {
                 // A line is printed whole or not at all.
-                let values: SmallVec<[Value; 4]> =
+                let values: SmallVec<[TaggedValue; 4]> =
                     (0..line.args.len()).map(|operand| self.read(line, operand)).collect::<Result<_, _>>()?;
                 for (position, value) in (1..).zip(&values) {
                     self.world.output.print(*value, position == values.len(), self.count)?;
@@ -261,7 +282,7 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    fn phi(&mut self, line: &Line<'_>) -> Result<Option<Value>, Trap> {
+    fn phi(&mut self, line: &Line<'_>) -> Result<Option<TaggedValue>, Trap> {
         if line.args.len() != line.labels.len() {
             return Err(malformed("a phi needs one label for each argument"));
         }
@@ -282,7 +303,7 @@ impl<'a> Machine<'a, '_> {
         Ok(Flow::Jump(self.target(guard, 0)?))
     }
 
-    fn end_speculation(&mut self, complaint: &'static str) -> Result<Vec<Option<Value>>, Trap> {
+    fn end_speculation(&mut self, complaint: &'static str) -> Result<Vec<Option<TaggedValue>>, Trap> {
         let saved = self.checkpoints.pop().ok_or(Trap::Speculation(complaint))?;
         self.stack = self.stack.pop(self.routine().frame);
         Ok(saved)
@@ -315,46 +336,46 @@ impl<'a> Machine<'a, '_> {
         self.observer.as_mut().map_or(Ok(()), |observer| observer(event).map_err(Trap::Observer))
     }
 
-    fn assign(&mut self, line: &Line<'_>, value: Value) {
+    fn assign(&mut self, line: &Line<'_>, value: TaggedValue) {
         if let Some(dest) = line.dest {
             self.variables[self.frame.first_variable + dest as usize] = Some(value);
         }
     }
 
     /// An operand that is only being copied, and so may be `undef`.
-    fn copy(&self, line: &Line<'_>, operand: usize) -> Result<Value, Trap> {
+    fn copy(&self, line: &Line<'_>, operand: usize) -> Result<TaggedValue, Trap> {
         match self.variables[self.frame.first_variable + line.args[operand] as usize] {
             Some(value) => Ok(value),
             None => Err(Trap::Unassigned { operand }),
         }
     }
 
-    fn read(&self, line: &Line<'_>, operand: usize) -> Result<Value, Trap> {
+    fn read(&self, line: &Line<'_>, operand: usize) -> Result<TaggedValue, Trap> {
         match self.copy(line, operand)? {
-            Value::Undef => Err(Trap::UndefUsed { operand }),
+            TaggedValue::Undef => Err(Trap::UndefUsed { operand }),
             value => Ok(value),
         }
     }
 
-    fn read_as(&self, line: &Line<'_>, operand: usize, wanted: Kind) -> Result<Value, Trap> {
+    fn read_as(&self, line: &Line<'_>, operand: usize, wanted: Kind) -> Result<TaggedValue, Trap> {
         let value = self.read(line, operand)?;
         if wanted.admits(value) { Ok(value) } else { Err(Trap::WrongType { operand, wanted, found: value.kind() }) }
     }
 
     fn int(&self, line: &Line<'_>, operand: usize) -> Result<i64, Trap> {
         match self.read(line, operand)? {
-            Value::Plain(Constant::Int(number)) => Ok(number),
+            TaggedValue::Plain(Constant::Int(number)) => Ok(number),
             other => Err(Trap::WrongType { operand, wanted: Kind::Int, found: other.kind() }),
         }
     }
 
     fn bool(&self, line: &Line<'_>, operand: usize) -> Result<bool, Trap> {
-        Ok(self.read_as(line, operand, Kind::Bool)? == Value::Plain(Constant::Bool(true)))
+        Ok(self.read_as(line, operand, Kind::Bool)? == TaggedValue::Plain(Constant::Bool(true)))
     }
 
     fn pointer(&self, line: &Line<'_>, operand: usize) -> Result<Pointer, Trap> {
         match self.read(line, operand)? {
-            Value::Pointer(pointer) => Ok(pointer),
+            TaggedValue::Pointer(pointer) => Ok(pointer),
             other => Err(Trap::WrongType { operand, wanted: Kind::Pointer, found: other.kind() }),
         }
     }

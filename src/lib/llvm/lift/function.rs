@@ -20,10 +20,6 @@ use crate::syntax::{Name, Type};
 
 pub fn translate(output: &mut Output, id: FunctionId, survey: &Survey) -> Result<(), Error> {
     let function = survey.function;
-    if function.variadic {
-        let message = format!("`@{}` is a variadic definition, which is not supported", function.name);
-        return Err(Error::on_line(function.line, message));
-    }
     let (shapes, lifted, name) = (output.shapes, output.lifted(id), output.name_of(id));
     let allocas = function.values.iter().filter(|&(value, _)| survey.variable(Operand::Value(value)).is_some());
     let mut translator = Translator {
@@ -245,6 +241,7 @@ impl Translator<'_, '_> {
                 self.element_pointer(result, flags, base, offset, scaled)?
             }
             Operation::Call { callee, ref arguments } => return self.call(instruction, callee, arguments).map(Some),
+            Operation::Compound { .. } => unreachable!("the module has been legalised"),
         };
         Ok(Some(smallvec![scalar]))
     }

@@ -22,11 +22,6 @@ impl Output<'_> {
         let id = self.dispatchers.get(&ty).copied().unwrap_or_else(|| self.declare());
         *self.dispatchers.entry(ty).or_insert(id)
     }
-
-    /// The dispatcher for the functions that `qsort` and `bsearch` take.
-    pub fn comparison_dispatcher(&mut self) -> FuncId {
-        self.dispatcher(CallType { arguments: vec![TypeId::PTR; 2], result: TypeId::I32 })
-    }
 }
 
 pub fn call_indirectly(code: &mut Builder, target: Var, ty: CallType, args: &[Vars]) -> Vars {
@@ -40,14 +35,8 @@ fn scalar_type(ty: TypeId) -> Option<Type> {
     ty.scalar_bits().map(|_| plain_type(ty))
 }
 
-/// Writing one may call for another, when it can reach `qsort`.
 pub fn write_dispatchers(output: &mut Output) -> Result<(), Error> {
-    let mut written = 0;
-    while let Some((ty, &id)) = output.dispatchers.get_index(written) {
-        write_dispatcher(output, &ty.clone(), id)?;
-        written += 1;
-    }
-    Ok(())
+    std::mem::take(&mut output.dispatchers).into_iter().try_for_each(|(ty, id)| write_dispatcher(output, &ty, id))
 }
 
 fn write_dispatcher(output: &mut Output, ty: &CallType, id: FuncId) -> Result<(), Error> {

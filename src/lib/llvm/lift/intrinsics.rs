@@ -178,6 +178,15 @@ fn float_intrinsic(code: &mut Builder, intrinsic: Intrinsic, ty: TypeId, args: &
             }
             return Some(integers::wrap(code, whole, bits));
         }
+        Intrinsic::FpToUiSat => {
+            let bits = result.int_bits().unwrap_or(64);
+            let (zero, limit) = (code.float(0.0), code.float(2_f64.powi(bits as i32)));
+            let number = code.op(Op::FMax, &[args[0], zero]);
+            let choices =
+                [code.op(Op::FGe, &[number, limit]), code.int(-1), code.library_value("f64.to_unsigned", &[number])];
+            let whole = code.op(Op::Select, &choices);
+            return Some(integers::wrap(code, whole, bits));
+        }
         Intrinsic::Floor => "libc.floor",
         Intrinsic::Ceil => "libc.ceil",
         Intrinsic::Trunc => "libc.trunc",

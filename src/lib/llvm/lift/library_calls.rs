@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::builder::Builder;
-use super::c::externals::{C23_PREFIX, unknown_function};
+use super::c::externals::unknown_function;
 use super::c::library;
 use super::calls::CallType;
 use super::shapes::plain_type;
@@ -13,43 +13,28 @@ use crate::llvm::read::module::Function;
 use crate::llvm::read::types::TypeId;
 
 /// Other names for routines of the library. A narrower result is cut down after the call.
-const ALIASES: [(&str, &str); 11] = [
-    ("_exit", "exit"),
-    ("_Exit", "exit"),
-    ("atol", "atoi"),
-    ("atoll", "atoi"),
-    ("bcmp", "memcmp"),
-    ("labs", "abs"),
-    ("llabs", "abs"),
-    ("nearbyint", "rint"),
-    ("putc", "fputc"),
-    ("strtoll", "strtol"),
-    ("strtoull", "strtoul"),
-];
+const ALIASES: [(&str, &str); 2] = [("atol", "atoi"), ("labs", "abs")];
+
+/// These are the routines without the `v`, with a `va_list` for the rest of their arguments.
+const LIST_READERS: [&str; 4] = ["vprintf", "vfprintf", "vsprintf", "vsnprintf"];
 
 pub fn call_external(code: &mut Builder, function: &Function, ty: &CallType, args: &[Vars]) -> Result<Vars, Refusal> {
     let wrong_types = || Refusal(format!("`@{}` is called with types other than its own in C", function.name));
-    let mut name = function.name.as_str();
-    if args.get(2).and_then(|base| code.as_int(*base.first()?)).is_some_and(|base| matches!(base, 8 | 10 | 16)) {
-        name = name.strip_prefix(C23_PREFIX).unwrap_or(name);
+    let name = function.name.as_str();
+    if name == "sqrt" && ty.arguments == [TypeId::DOUBLE] && function.returns == TypeId::DOUBLE {
+        return Ok(smallvec![floats::square_root(code, TypeId::DOUBLE, args[0][0])]);
     }
-    // The math routines are exact, so each serves for `float` too.
-    let precision = if function.returns == TypeId::FLOAT { TypeId::FLOAT } else { TypeId::DOUBLE };
-    if precision == TypeId::FLOAT {
-        name = name.strip_suffix('f').ok_or_else(|| unknown_function(&function.name))?;
-    }
-    if name == "sqrt" && ty.arguments == [precision] && function.returns == precision {
-        return Ok(smallvec![floats::square_root(code, precision, args[0][0])]);
-    }
+    let reads_list = LIST_READERS.contains(&name);
     let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, original)| original);
-    let name = format!("libc.{name}");
+    let name = format!("libc.{}", &name[usize::from(reads_list)..]);
     let routine = library::id_of(&name).map(library::routine).ok_or_else(|| unknown_function(&function.name))?;
 
     let mut fixed = &routine.params[library::context_length(routine)..];
     let is_variadic = fixed.last().is_some_and(|last| last.ty.pointee().is_some());
     fixed = &fixed[..fixed.len() - usize::from(is_variadic)];
-    let is_passable = |&ty: &TypeId| ty.scalar_bits() > Some(1) && (!ty.is_floating() || ty == precision);
+    let is_passable = |&ty: &TypeId| ty.scalar_bits() > Some(1) && ty != TypeId::FLOAT;
     if !ty.arguments.iter().all(is_passable)
+        || reads_list && ty.arguments.get(fixed.len()) != Some(&TypeId::PTR)
         || !ty
             .arguments
             .iter()
@@ -64,7 +49,9 @@ pub fn call_external(code: &mut Builder, function: &Function, ty: &CallType, arg
     }
 
     let mut passed: Vec<Var> = args[..fixed.len()].iter().map(|vars| vars[0]).collect();
-    if is_variadic {
+    if reads_list {
+        passed.push(listed_arguments(code, args[fixed.len()][0]));
+    } else if is_variadic {
         passed.push(pass_variadically(code, &ty.arguments[fixed.len()..], &args[fixed.len()..]));
     }
     let returned = code.library(&name, &passed);
@@ -86,11 +73,24 @@ pub fn call_external(code: &mut Builder, function: &Function, ty: &CallType, arg
 /// Stores each argument in a cell, and gives a pointer to the first.
 fn pass_variadically(code: &mut Builder, types: &[TypeId], args: &[Vars]) -> Var {
     let area = flat::transfer_area(code, 8 * args.len() as u64);
-    let index = code.op_int(Op::Shr, area, 3);
-    let first = code.op(Op::PtrAdd, &[code.memory.cells, index]);
+    let first = cell_at(code, area);
     for (index, (&ty, vars)) in (0..).zip(types.iter().zip(args)) {
         let operands = [code.op_int(Op::PtrAdd, first, index), floats::encode(code, ty, vars[0])];
         code.effect(Op::Store, &operands);
     }
     first
+}
+
+/// The arguments that a `va_list` has left are in a cell each already.
+fn listed_arguments(code: &mut Builder, list: Var) -> Var {
+    let area = code.output.reach.module.target.va_list_indirection().map_or(list, |offset| {
+        let field = flat::displace(code, list, offset as i64);
+        flat::load_value(code, field, TypeId::PTR, 8)[0]
+    });
+    cell_at(code, area)
+}
+
+fn cell_at(code: &mut Builder, address: Var) -> Var {
+    let index = code.op_int(Op::Shr, address, 3);
+    code.op(Op::PtrAdd, &[code.memory.cells, index])
 }

@@ -76,6 +76,7 @@ pub fn lift(module: &Module, options: LiftOptions) -> Result<Program, Error> {
     if options.standard {
         return plain::lift(module, options.int_args);
     }
+    let module = &*c::maths::with_maths(module)?;
     let reach = Reach::of(module)?;
     let surveys: Vec<Survey> = reach.functions.iter().map(|&id| Survey::of(&reach, &module.functions[id])).collect();
     let shapes = Shapes::infer(&reach, &surveys);

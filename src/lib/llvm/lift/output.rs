@@ -75,9 +75,6 @@ impl<'m> Output<'m> {
             return id;
         }
         let mut routine = library::routine(original).clone();
-        if routine.name == library::COMPARE {
-            return self.comparison_dispatcher();
-        }
         let id = self.declare();
         self.linked[original] = Some(id);
         for inst in routine.insts_mut() {

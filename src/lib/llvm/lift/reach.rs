@@ -5,7 +5,7 @@ use cranelift_entity::EntitySet;
 use super::runtime::Routine;
 use crate::llvm::read::Error;
 use crate::llvm::read::instruction::{Operand, Operation};
-use crate::llvm::read::module::{BlockId, ConstantId, ConstantKind, Function, FunctionId, Module};
+use crate::llvm::read::module::{ConstantId, ConstantKind, Function, FunctionId, Module};
 
 /// The prefix that the emitter gives to the functions of a Bril program.
 pub const BRIL_PREFIX: &str = "bril.";
@@ -114,24 +114,4 @@ impl<'m> Reach<'m> {
             }
         }
     }
-}
-
-/// The blocks that the entry leads to, each after those that dominate it.
-pub fn reverse_postorder(function: &Function) -> Vec<BlockId> {
-    let successors = |block| (block, function.blocks[block].terminator.successors().into_iter());
-    let mut seen = EntitySet::with_capacity(function.blocks.len());
-    let mut order = Vec::new();
-    let mut path = vec![successors(BlockId::ENTRY)];
-    while let Some((block, remaining)) = path.last_mut() {
-        match remaining.next_back() {
-            Some(next) if seen.insert(next) => path.push(successors(next)),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

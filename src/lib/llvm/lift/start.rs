@@ -96,6 +96,7 @@ fn create_memory(code: &mut Builder, stack: u64, has_stack: bool) -> Var {
         (state::STACK_END, stack_end),
         (state::HEAP_TOP, heap),
         (state::HEAP_END, heap_end),
+        (state::LONG_BITS, (64 + code.output.reach.module.target.long_bits()).into()),
         (state::STDERR_SHOWN, options.show_stderr.into()),
     ]);
 

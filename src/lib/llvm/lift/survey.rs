@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::guards::Guards;
-use super::reach::{Reach, reverse_postorder};
+use super::reach::Reach;
 use crate::llvm::read::instruction::{BinaryOp, CastOp, Instruction, Operand, Operation};
 use crate::llvm::read::intrinsic::Intrinsic;
 use crate::llvm::read::module::{BlockId, Function, Module, ValueId};
@@ -25,7 +25,7 @@ pub struct Survey<'m> {
 
 impl<'m> Survey<'m> {
     pub fn of(reach: &Reach<'m>, function: &'m Function) -> Self {
-        let (module, order) = (reach.module, reverse_postorder(function));
+        let (module, order) = (reach.module, function.reverse_postorder());
         let mut survey = Self {
             module,
             function,

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::module::{Attributes, BlockId, ConstantId, ValueId};
-use super::types::TypeId;
+use super::types::{TypeId, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -122,6 +122,19 @@ pub enum Operation {
         callee: Operand,
         arguments: Vec<Argument>,
     },
+    /// Always rewritten into other operations, so no finished module has one.
+    Compound {
+        op: CompoundOp,
+        operands: Vec<Operand>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompoundOp {
+    ExtractElement,
+    InsertElement,
+    ShuffleVector,
+    VaArg,
 }
 
 impl Operation {
@@ -144,6 +157,30 @@ impl Operation {
             Self::Call { callee, ref arguments } => {
                 [callee].into_iter().chain(arguments.iter().map(|argument| argument.value)).collect()
             }
+            Self::Compound { ref operands, .. } => operands.iter().copied().collect(),
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Operand; 4]> {
+        match self {
+            Self::Binary { left, right, .. }
+            | Self::FloatBinary { left, right, .. }
+            | Self::Compare { left, right, .. }
+            | Self::FloatCompare { left, right, .. } => smallvec![left, right],
+            Self::FloatNegate(value) | Self::Cast { value, .. } | Self::Freeze(value) => smallvec![value],
+            Self::Select { condition, if_true, if_false } => smallvec![condition, if_true, if_false],
+            Self::Alloca { count, .. } => smallvec![count],
+            Self::Load { pointer, .. } => smallvec![pointer],
+            Self::Store { value, pointer, .. } => smallvec![value, pointer],
+            Self::GetElementPtr { base, scaled, .. } => {
+                [base].into_iter().chain(scaled.iter_mut().map(|term| &mut term.index)).collect()
+            }
+            Self::ExtractValue { aggregate, .. } => smallvec![aggregate],
+            Self::InsertValue { aggregate, value, .. } => smallvec![aggregate, value],
+            Self::Call { callee, arguments } => {
+                [callee].into_iter().chain(arguments.iter_mut().map(|argument| &mut argument.value)).collect()
+            }
+            Self::Compound { operands, .. } => operands.iter_mut().collect(),
         }
     }
 }
@@ -171,7 +208,8 @@ pub enum Terminator {
         if_true: BlockId,
         if_false: BlockId,
     },
-    /// The cases are distinct, and zero-extended from the width of `value`.
+    /// The cases are distinct, and zero-extended from the width of `value`. Until a wide `value` has
+    /// been split, each case is instead the number of a constant.
     Switch {
         value: Operand,
         default: BlockId,
@@ -184,6 +222,14 @@ impl Terminator {
     pub fn operand(&self) -> Option<Operand> {
         match *self {
             Self::Return(value) => value,
+            Self::Branch { condition: value, .. } | Self::Switch { value, .. } => Some(value),
+            Self::Jump(_) | Self::Unreachable => None,
+        }
+    }
+
+    pub fn operand_mut(&mut self) -> Option<&mut Operand> {
+        match self {
+            Self::Return(value) => value.as_mut(),
             Self::Branch { condition: value, .. } | Self::Switch { value, .. } => Some(value),
             Self::Jump(_) | Self::Unreachable => None,
         }
@@ -275,9 +321,13 @@ pub enum CastOp {
 
 impl CastOp {
     /// Whether this cast is allowed between these types.
-    pub fn converts(self, from: TypeId, to: TypeId) -> bool {
+    pub fn converts(self, types: &Types, from: TypeId, to: TypeId) -> bool {
+        let same_width = types.bits(from).is_some() && types.bits(from) == types.bits(to);
+        let ((from, from_length), (to, to_length)) = (types.lanes(from), types.lanes(to));
         let integers = from.is_int() && to.is_int();
         match self {
+            Self::Bitcast => same_width && (from == TypeId::PTR) == (to == TypeId::PTR),
+            _ if from_length != to_length => false,
             Self::Trunc => integers && from.int_bits() > to.int_bits(),
             Self::ZExt | Self::SExt => integers && from.int_bits() < to.int_bits(),
             Self::FpTrunc => from == TypeId::DOUBLE && to == TypeId::FLOAT,
@@ -286,10 +336,6 @@ impl CastOp {
             Self::UiToFp | Self::SiToFp => from.is_int() && to.is_floating(),
             Self::PtrToInt => from == TypeId::PTR && to.is_int(),
             Self::IntToPtr => from.is_int() && to == TypeId::PTR,
-            Self::Bitcast => {
-                let same_width = from.scalar_bits().is_some() && from.scalar_bits() == to.scalar_bits();
-                same_width && (from == TypeId::PTR) == (to == TypeId::PTR)
-            }
         }
     }
 }

@@ -11,7 +11,7 @@ pub enum Intrinsic {
     Assume,
     /// Gives its first argument.
     Expect,
-    /// Does nothing: `llvm.donothing`, `llvm.sideeffect` and `llvm.prefetch`.
+    /// Does nothing: `llvm.donothing`, `llvm.prefetch` and the like.
     Nothing,
     Trap,
     StackSave,
@@ -60,8 +60,6 @@ pub enum Intrinsic {
     Round,
     /// `roundeven`, `rint` and `nearbyint`.
     RoundEven,
-    Log10,
-    Pow,
     CopySign,
     MinNum,
     MaxNum,
@@ -76,23 +74,34 @@ pub enum Intrinsic {
     FpToUiSat,
 }
 
+/// The name of an intrinsic without `llvm.` and the types that end it: `smax` for `llvm.smax.v4i32`.
+pub fn stem(name: &str) -> Option<&str> {
+    let mut stem = name.strip_prefix("llvm.")?;
+    while let Some((rest, suffix)) = stem.rsplit_once('.')
+        && lane_suffix(suffix).strip_prefix(['i', 'f', 'p']).is_some_and(|width| width.parse::<u32>().is_ok())
+    {
+        stem = rest;
+    }
+    Some(stem)
+}
+
+/// `i32` for `v4i32`. Any other part of a name stays as it is.
+pub fn lane_suffix(part: &str) -> &str {
+    let length = part.strip_prefix('v').filter(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+    length.map_or(part, |rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()))
+}
+
 impl Intrinsic {
     /// The intrinsic that a function name such as `llvm.smax.i32` stands for.
     pub fn named(name: &str) -> Option<Self> {
-        let mut stem = name.strip_prefix("llvm.")?;
-        while let Some((rest, suffix)) = stem.rsplit_once('.')
-            && suffix.strip_prefix(['i', 'f', 'p']).is_some_and(|width| width.parse::<u32>().is_ok())
-        {
-            stem = rest;
-        }
         let with_overflow = |op, signed| Self::WithOverflow { op, signed };
         let saturating = |op, signed| Self::Saturating { op, signed };
-        Some(match stem {
+        Some(match stem(name)? {
             "lifetime.start" => Self::LifetimeStart,
             "lifetime.end" => Self::LifetimeEnd,
             "assume" => Self::Assume,
             "expect" | "expect.with.probability" => Self::Expect,
-            "donothing" | "sideeffect" | "prefetch" => Self::Nothing,
+            "donothing" | "sideeffect" | "prefetch" | "fake.use" => Self::Nothing,
             "trap" | "debugtrap" | "ubsantrap" => Self::Trap,
             "stacksave" => Self::StackSave,
             "stackrestore" => Self::StackRestore,
@@ -135,11 +144,9 @@ impl Intrinsic {
             "trunc" => Self::Trunc,
             "round" => Self::Round,
             "roundeven" | "rint" | "nearbyint" => Self::RoundEven,
-            "log10" => Self::Log10,
-            "pow" => Self::Pow,
             "copysign" => Self::CopySign,
-            "minnum" => Self::MinNum,
-            "maxnum" => Self::MaxNum,
+            "minnum" | "minimumnum" => Self::MinNum,
+            "maxnum" | "maximumnum" => Self::MaxNum,
             "minimum" => Self::Minimum,
             "maximum" => Self::Maximum,
             "fmuladd" => Self::FMulAdd,
@@ -151,7 +158,7 @@ impl Intrinsic {
         })
     }
 
-    /// Whether it can be called with arguments and a result of these types.
+    /// Whether it can be called with arguments and a result of these types, or with vectors of them.
     pub fn accepts(self, types: &Types, arguments: &[TypeId], result: TypeId) -> bool {
         use TypeId as T;
         let uniform = |count| arguments.len() == count && arguments.iter().all(|&ty| ty == result);
@@ -185,19 +192,14 @@ impl Intrinsic {
             Self::BSwap => result.int_bits().is_some_and(|bits| bits % 16 == 0) && uniform(1),
             Self::WithOverflow { .. } => match (arguments, &types[result]) {
                 (&[left, right], Type::Struct { fields, .. }) => {
-                    left == right && left.is_int() && *fields == [left, T::I1]
+                    left == right && left.is_int() && fields.iter().map(|&field| types.lanes(field).0).eq([left, T::I1])
                 }
                 _ => false,
             },
-            Self::FAbs
-            | Self::Sqrt
-            | Self::Floor
-            | Self::Ceil
-            | Self::Trunc
-            | Self::Round
-            | Self::RoundEven
-            | Self::Log10 => result.is_floating() && uniform(1),
-            Self::Pow | Self::CopySign | Self::MinNum | Self::MaxNum | Self::Minimum | Self::Maximum => {
+            Self::FAbs | Self::Sqrt | Self::Floor | Self::Ceil | Self::Trunc | Self::Round | Self::RoundEven => {
+                result.is_floating() && uniform(1)
+            }
+            Self::CopySign | Self::MinNum | Self::MaxNum | Self::Minimum | Self::Maximum => {
                 result.is_floating() && uniform(2)
             }
             Self::FMulAdd | Self::Fma => result.is_floating() && uniform(3),

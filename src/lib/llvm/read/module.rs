@@ -7,11 +7,12 @@
 //! records and calls to the debug intrinsics.
 
 use compact_str::CompactString;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 
 use super::instruction::{BinaryOp, CastOp, Instruction, Operand, Phi, Terminator};
 use super::intrinsic::Intrinsic;
 use super::parse::debug_info::DebugInfo;
+use super::target::Target;
 use super::types::{TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +47,7 @@ impl BlockId {
 pub struct Module {
     /// It has a `source_filename`, as whatever one of LLVM's tools prints does.
     pub(crate) is_from_llvm: bool,
+    pub(crate) target: Target,
     pub(crate) types: Types,
     /// Equal constants have one id, and the parts of a constant have lower ids than the whole.
     pub(crate) constants: PrimaryMap<ConstantId, Constant>,
@@ -101,6 +103,28 @@ pub fn sign_extend(bits: u64, width: u32) -> i64 {
     ((bits << (64 - width)) as i64) >> (64 - width)
 }
 
+impl ConstantKind {
+    pub fn zero(ty: TypeId) -> Self {
+        match ty.scalar_bits() {
+            None => Self::Zero,
+            Some(_) if ty == TypeId::PTR => Self::Null,
+            Some(_) if ty.is_floating() => Self::Float(0),
+            Some(_) => Self::Int(0),
+        }
+    }
+
+    /// The low bits of `bits`, as an integer type of any width. `intern` numbers the halves of a wide one.
+    pub fn integer(ty: TypeId, bits: u128, mut intern: impl FnMut(TypeId, Self) -> ConstantId) -> Self {
+        let width = ty.int_bits().unwrap_or(64);
+        let bits = bits & u128::MAX >> (128 - width);
+        if width <= 64 {
+            return Self::Int(bits as u64);
+        }
+        let low = intern(TypeId::I64, Self::Int(bits as u64));
+        Self::Aggregate(vec![low, intern(TypeId::int(width - 64), Self::Int((bits >> 64) as u64))])
+    }
+}
+
 /// Constants nest at most [`MAX_NESTING`](super::types::MAX_NESTING) deep.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ConstantKind {
@@ -111,11 +135,11 @@ pub enum ConstantKind {
     Null,
     Undef,
     Poison,
-    /// `zeroinitializer` of a struct or array. That of a scalar is an `Int`, `Float` or `Null`.
+    /// `zeroinitializer` of a type that has members. That of a scalar is an `Int`, `Float` or `Null`.
     Zero,
     /// `c"..."`, an array of `i8`.
     Bytes(Vec<u8>),
-    /// Every field of a struct or element of an array.
+    /// Every member: the fields of a struct, the lanes of a vector, the halves of a wide integer.
     Aggregate(Vec<ConstantId>),
     /// The address of a global variable.
     Global(GlobalId),
@@ -173,6 +197,26 @@ impl Function {
     pub fn is_declaration(&self) -> bool {
         self.blocks.is_empty()
     }
+
+    /// The blocks that the entry leads to, each after those that dominate it.
+    pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        let successors = |block| (block, self.blocks[block].terminator.successors().into_iter());
+        let mut seen = EntitySet::with_capacity(self.blocks.len());
+        let mut order = Vec::new();
+        let mut path = vec![successors(BlockId::ENTRY)];
+        while let Some((block, remaining)) = path.last_mut() {
+            match remaining.next_back() {
+                Some(next) if seen.insert(next) => path.push(successors(next)),
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -207,4 +251,13 @@ pub struct Block {
     pub instructions: Vec<Instruction>,
     pub terminator: Terminator,
     pub terminator_line: u32,
+}
+
+impl Block {
+    /// Every operand of its phis, instructions and terminator.
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let inputs = self.phis.iter_mut().flat_map(|phi| &mut phi.inputs).map(|(_, input)| input);
+        let operands = self.instructions.iter_mut().flat_map(|instruction| instruction.operation.operands_mut());
+        inputs.chain(operands).chain(self.terminator.operand_mut())
+    }
 }

@@ -3,6 +3,9 @@
 //! The layout is the one that x86-64 and AArch64 share: little-endian, with 64-bit pointers and
 //! every scalar aligned to its size. Types are interned, so equal types have equal ids. A named
 //! struct is the same type as its body.
+//!
+//! A vector, and an integer of more than 64 bits, count as made of members, as an array does: its
+//! lanes, or its low 64 bits and the rest.
 
 use std::fmt;
 
@@ -29,32 +32,38 @@ impl TypeId {
     pub const I8: Self = Self(8);
     pub const I32: Self = Self(32);
     pub const I64: Self = Self(64);
-    pub const FLOAT: Self = Self(65);
-    pub const DOUBLE: Self = Self(66);
-    pub const PTR: Self = Self(67);
+    pub const I128: Self = Self(128);
+    pub const FLOAT: Self = Self(129);
+    pub const DOUBLE: Self = Self(130);
+    pub const PTR: Self = Self(131);
 
-    /// The integer type of 1 to 64 bits.
+    /// The integer type of 1 to 128 bits.
     pub fn int(bits: u32) -> Self {
-        debug_assert!((1..=64).contains(&bits));
+        debug_assert!((1..=128).contains(&bits));
         Self(bits)
     }
 
     /// The width, if this is an integer type.
     pub fn int_bits(self) -> Option<u32> {
-        (1..=64).contains(&self.0).then_some(self.0)
+        (1..=128).contains(&self.0).then_some(self.0)
     }
 
-    /// The width, if this is an integer, floating-point or pointer type.
+    /// The width, if this is a floating-point or pointer type, or an integer of at most 64 bits.
     pub fn scalar_bits(self) -> Option<u32> {
         match self {
             Self::FLOAT => Some(32),
             Self::DOUBLE | Self::PTR => Some(64),
-            _ => self.int_bits(),
+            _ => self.int_bits().filter(|&bits| bits <= 64),
         }
     }
 
     pub fn is_int(self) -> bool {
         self.int_bits().is_some()
+    }
+
+    /// Whether this is an integer of more than 64 bits.
+    pub fn is_wide(self) -> bool {
+        self.int_bits() > Some(64)
     }
 
     /// Whether this is `float` or `double`.
@@ -66,7 +75,7 @@ impl TypeId {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
-    /// An integer of 1 to 64 bits.
+    /// An integer of 1 to 128 bits.
     Int(u32),
     Float,
     Double,
@@ -75,11 +84,16 @@ pub enum Type {
         element: TypeId,
         length: u64,
     },
+    /// It has at least one lane, and each is a number or a pointer.
+    Vector {
+        lane: TypeId,
+        length: u64,
+    },
     Struct {
         fields: Vec<TypeId>,
         packed: bool,
     },
-    /// A type that is or holds a vector, `i128`, an opaque struct or the like, with the message
+    /// A type that is or holds a `long double`, an opaque struct or the like, with the message
     /// that refuses it. Only a declared function or an external global can have one.
     Unsupported(String),
 }
@@ -91,6 +105,8 @@ struct Layout {
     field_offsets: Vec<u64>,
     scalar_count: u64,
     depth: u32,
+    needs_splitting: bool,
+    packs_bits: bool,
 }
 
 /// All the types of a module. Indexing by a [`TypeId`] gives its [`Type`].
@@ -102,7 +118,7 @@ pub struct Types {
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self { layouts: IndexMap::default() };
-        let integers = (1..=64).map(Type::Int);
+        let integers = (1..=128).map(Type::Int);
         // In the order of the constants of `TypeId`.
         for ty in [Type::Void].into_iter().chain(integers).chain([Type::Float, Type::Double, Type::Ptr]) {
             types.intern(ty);
@@ -149,16 +165,47 @@ impl Types {
         self.layout(ty).align
     }
 
-    /// The byte offset and type of one field of a struct or element of an array.
+    /// The byte offset and type of one member.
     pub fn member(&self, ty: TypeId, index: u64) -> Option<(u64, TypeId)> {
         match &self[ty] {
             Type::Array { element, length } if index < *length => Some((index * self.size(*element), *element)),
+            Type::Vector { lane, length } if index < *length => Some((index * self.store_size(*lane), *lane)),
+            Type::Int(65..) if index == 0 => Some((0, TypeId::I64)),
+            Type::Int(bits @ 65..) if index == 1 => Some((8, TypeId::int(bits - 64))),
             Type::Struct { fields, .. } => {
                 let index = usize::try_from(index).ok()?;
                 Some((*self.layout(ty).field_offsets.get(index)?, fields[index]))
             }
             _ => None,
         }
+    }
+
+    pub fn members(&self, ty: TypeId) -> impl Iterator<Item = (u64, TypeId)> {
+        (0..).map_while(move |index| self.member(ty, index))
+    }
+
+    /// The type of a vector's lanes and their number. Any other type is its own lane.
+    pub fn lanes(&self, ty: TypeId) -> (TypeId, Option<u64>) {
+        match self[ty] {
+            Type::Vector { lane, length } => (lane, Some(length)),
+            _ => (ty, None),
+        }
+    }
+
+    /// How many bits a number, a pointer or a vector has.
+    pub fn bits(&self, ty: TypeId) -> Option<u64> {
+        let (lane, length) = self.lanes(ty);
+        Some(u64::from(lane.int_bits().or(lane.scalar_bits())?) * length.unwrap_or(1))
+    }
+
+    /// Whether it is or holds a vector or a wide integer. No value of a finished module has such a type.
+    pub fn needs_splitting(&self, ty: TypeId) -> bool {
+        self.layout(ty).needs_splitting
+    }
+
+    /// Whether it is or holds a vector such as `<8 x i1>`, whose lanes share bytes and so have no offsets.
+    pub fn packs_bits(&self, ty: TypeId) -> bool {
+        self.layout(ty).packs_bits
     }
 
     /// How many scalars a value of this type consists of.
@@ -176,8 +223,7 @@ impl Types {
                 scalars.push((start, ty));
             } else if self.scalar_count(ty) > 0 {
                 let first = pending.len();
-                let members = (0..).map_while(|index| self.member(ty, index));
-                pending.extend(members.map(|(offset, member)| (start + offset, member)));
+                pending.extend(self.members(ty).map(|(offset, member)| (start + offset, member)));
                 pending[first..].reverse();
             }
         }
@@ -189,7 +235,8 @@ impl Types {
     pub fn follow(&self, mut ty: TypeId, indices: &[u32]) -> Option<(u64, TypeId)> {
         let mut position = 0;
         for &index in indices {
-            let (_, member) = self.member(ty, index.into())?;
+            let is_aggregate = matches!(self[ty], Type::Struct { .. } | Type::Array { .. });
+            let (_, member) = self.member(ty, index.into()).filter(|_| is_aggregate)?;
             position += match &self[ty] {
                 Type::Struct { fields, .. } => {
                     fields[..index as usize].iter().map(|&field| self.scalar_count(field)).sum()
@@ -213,6 +260,7 @@ impl Types {
             Type::Float => out.write_str("float"),
             Type::Double => out.write_str("double"),
             Type::Ptr => out.write_str("ptr"),
+            Type::Vector { lane, length } => write!(out, "<{length} x {}>", self.display(*lane)),
             Type::Array { element, length } if depth < 3 => {
                 write!(out, "[{length} x ")?;
                 self.write(out, *element, depth + 1)?;
@@ -240,6 +288,7 @@ impl Types {
         let empty = Layout { align: 1, ..Layout::default() };
         Some(match ty {
             Type::Void | Type::Unsupported(_) => empty,
+            Type::Int(65..) => Layout { scalar_count: 2, depth: 1, needs_splitting: true, ..scalar(16) },
             Type::Int(bits) => scalar(bits.div_ceil(8).next_power_of_two().into()),
             Type::Float => scalar(4),
             Type::Double | Type::Ptr => scalar(8),
@@ -251,6 +300,18 @@ impl Types {
                     field_offsets: Vec::new(),
                     scalar_count: element.scalar_count.checked_mul(*length)?,
                     depth: element.depth + 1,
+                    needs_splitting: element.needs_splitting && *length > 0,
+                    packs_bits: element.packs_bits,
+                }
+            }
+            Type::Vector { lane, length } => {
+                let bits = self.bits(*lane)?;
+                Layout {
+                    scalar_count: self.scalar_count(*lane).checked_mul(*length)?,
+                    depth: self.layout(*lane).depth + 1,
+                    needs_splitting: true,
+                    packs_bits: bits % 8 != 0,
+                    ..scalar(bits.checked_mul(*length)?.div_ceil(8).next_power_of_two())
                 }
             }
             Type::Struct { fields, packed } => {
@@ -262,6 +323,8 @@ impl Types {
                     layout.field_offsets.push(offset);
                     layout.size = offset.checked_add(field.size)?;
                     layout.align = layout.align.max(align);
+                    layout.needs_splitting |= field.needs_splitting;
+                    layout.packs_bits |= field.packs_bits;
                     layout.scalar_count += field.scalar_count;
                     layout.depth = layout.depth.max(field.depth + 1);
                 }

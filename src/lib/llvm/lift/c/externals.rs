@@ -5,9 +5,6 @@ use crate::llvm::read::instruction::Argument;
 use crate::llvm::read::module::{ConstantKind, Function, Module};
 use crate::llvm::read::types::TypeId;
 
-/// These are the `strtol` family with C23's `0b` prefix, which makes no difference in base 8, 10 or 16.
-pub const C23_PREFIX: &str = "__isoc23_";
-
 const FILE_ROUTINES: [&str; 24] = [
     "fopen", "fclose", "freopen", "fdopen", "fread", "fgets", "fgetc", "getc", "getchar", "gets", "getline", "ungetc",
     "feof", "ferror", "fseek", "ftell", "rewind", "scanf", "fscanf", "open", "close", "read", "write", "stdin",
@@ -48,12 +45,9 @@ pub fn unknown_function(name: &str) -> Refusal {
 }
 
 fn unknown(kind: &str, name: &str) -> Refusal {
-    let stem = name.strip_prefix(C23_PREFIX).or(name.strip_prefix("__isoc99_")).unwrap_or(name);
-    let advice = match name {
-        _ if FILE_ROUTINES.contains(&stem) => ": Bril has no files and no input",
-        "__stack_chk_fail" | "__stack_chk_guard" => "; compile with `-fno-stack-protector`",
-        _ if name.starts_with("__") && name.ends_with("_chk") => "; compile with `-U_FORTIFY_SOURCE`",
-        _ if name.starts_with("llvm.fma.") => "; compile with `-ffp-contract=off`, and do not call `fma`",
+    let advice = match name.strip_prefix("__isoc23_").unwrap_or(name) {
+        stem if FILE_ROUTINES.contains(&stem) => ": Bril has no files and no input",
+        "clock" | "time" | "gettimeofday" | "clock_gettime" => ": Bril has no clock",
         _ => "",
     };
     Refusal(format!("the external {kind} `@{name}` is not supported{advice}"))
@@ -62,9 +56,9 @@ fn unknown(kind: &str, name: &str) -> Refusal {
 /// Refuses a constant format that the library would stop at.
 pub fn check_constant_arguments(module: &Module, callee: &Function, arguments: &[Argument]) -> Result<(), Refusal> {
     let position = match callee.name.as_str() {
-        "printf" => 0,
-        "fprintf" | "sprintf" => 1,
-        "snprintf" => 2,
+        "printf" | "vprintf" => 0,
+        "fprintf" | "vfprintf" | "sprintf" | "vsprintf" => 1,
+        "snprintf" | "vsnprintf" => 2,
         _ => return Ok(()),
     };
     let format =

@@ -18,7 +18,7 @@ use crate::llvm::read::instruction::{BinaryOp, CastOp};
 use crate::llvm::read::module::{ConstantId, ConstantKind, FunctionId, GlobalId, Module, sign_extend};
 
 /// The cells of the library's state that are also used from Rust. The others are 516 for the count of live regions,
-/// 517 for `strtok`, 518 and 752 to 783 for `rand`, 519 to 521 for ctype.h, and 528 to 751 for the free lists.
+/// 517 for `strtok`, 518 and 752 to 783 for `rand`, and 528 to 751 for the free lists.
 pub mod state {
     pub const FIRST: u64 = 512;
     /// The address up to which the stack has been cleared.
@@ -26,6 +26,8 @@ pub mod state {
     pub const STACK_END: u64 = 513;
     pub const HEAP_TOP: u64 = 514;
     pub const HEAP_END: u64 = 515;
+    /// What `printf` takes for the bits of a `long`, modulo 64. It is never 32, which stands for no modifier.
+    pub const LONG_BITS: u64 = 519;
     pub const STDERR_SHOWN: u64 = 522;
     pub const END: u64 = 784;
 }

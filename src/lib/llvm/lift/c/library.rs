@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{FuncId, Function, Module};
 use crate::syntax::{Name, Program};
 
-const SOURCES: [&str; 11] = [
-    include_str!("library/ctype.bril"),
+const SOURCES: [&str; 10] = [
     include_str!("library/decimal.bril"),
     include_str!("library/errors.bril"),
     include_str!("library/floats.bril"),
@@ -20,9 +19,6 @@ const SOURCES: [&str; 11] = [
     include_str!("library/stdlib.bril"),
     include_str!("library/strings.bril"),
 ];
-
-/// The routine through which the library calls a comparison function of the program's.
-pub const COMPARE: &str = "indirect.compare";
 
 struct Library {
     module: Module,

@@ -5,3 +5,4 @@
 pub(super) mod externals;
 pub(super) mod layout;
 pub(super) mod library;
+pub(super) mod maths;

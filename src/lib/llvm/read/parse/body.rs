@@ -169,11 +169,11 @@ impl<'t> Parser<'t> {
         while !self.tokens.eat("]") {
             let start = self.tokens.current;
             let (case_type, case) = self.typed_constant()?;
-            let (ConstantKind::Int(bits), true) = (&self.constants[case.as_u32() as usize].kind, case_type == ty)
-            else {
-                return Err(self.tokens.error(start, "a case must be an integer of the type that is switched on"));
+            let bits = match self.constants[case.as_u32() as usize].kind {
+                ConstantKind::Int(bits) if case_type == ty => bits,
+                ConstantKind::Aggregate(_) if case_type == ty => case.as_u32().into(),
+                _ => return Err(self.tokens.error(start, "a case must be an integer of the type that is switched on")),
             };
-            let bits = *bits;
             self.tokens.expect(",")?;
             cases.push((bits, self.label()?));
         }

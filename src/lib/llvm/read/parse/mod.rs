@@ -23,6 +23,7 @@ use self::types::NamedType;
 use super::Error;
 use super::intrinsic::Intrinsic;
 use super::module::{Constant, Function, FunctionId, Global, GlobalId, Module, Parameter};
+use super::target::Target;
 use super::types::TypeId;
 
 pub(super) fn parse(text: &str) -> Result<Module, Error> {
@@ -153,6 +154,9 @@ impl<'t> Parser<'t> {
         self.tokens.expect("=")?;
         let value = self.tokens.expect_kind(Kind::String, "a string")?;
         self.module.is_from_llvm |= key.text == "source_filename";
+        if key.text == "triple" {
+            self.module.target = Target::of(value.text.trim_matches('"'));
+        }
         let foreign = |rule: &&str| {
             let fields: Vec<_> = rule.split(':').collect();
             matches!(fields[..], ["E"]) || matches!(fields[..], ["p" | "p0" | "i64" | "f64", bits, ..] if bits != "64")
@@ -184,6 +188,9 @@ impl<'t> Parser<'t> {
         };
         self.tokens.advance();
         let ty = if external { self.any_type()? } else { self.sized_type()? };
+        if self.module.types.packs_bits(ty) && !external {
+            return Err(self.unsupported("a global that holds a vector whose lanes are not whole bytes"));
+        }
         let initializer = if external { None } else { Some(self.constant(ty)?) };
         let mut align = self.module.types.align(ty);
         while self.tokens.eat(",") {

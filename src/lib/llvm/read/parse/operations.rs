@@ -1,12 +1,10 @@
 //! Reads the instructions that are neither phis nor terminators.
 
-use cranelift_entity::EntityRef;
-
 use super::Parser;
 use super::tokens::{Kind, Token};
 use crate::llvm::read::Error;
 use crate::llvm::read::instruction::{
-    Argument, BinaryOp, CastOp, Flags, FloatOp, FloatPredicate, Operand, Operation, Predicate, ScaledIndex,
+    Argument, BinaryOp, CastOp, CompoundOp, Flags, FloatOp, FloatPredicate, Operand, Operation, Predicate, ScaledIndex,
 };
 use crate::llvm::read::module::ConstantKind;
 use crate::llvm::read::types::{Type, TypeId};
@@ -29,7 +27,7 @@ impl Parser<'_> {
             "alloca" => self.alloca()?,
             "getelementptr" => {
                 let flags = self.flags(Flags::INBOUNDS | Flags::NUSW | Flags::NUW);
-                (self.address(flags)?, TypeId::PTR)
+                self.address(flags)?
             }
             "icmp" => self.compare()?,
             "fcmp" => self.float_compare()?,
@@ -47,6 +45,14 @@ impl Parser<'_> {
                 let (ty, aggregate) = self.typed_operand()?;
                 let (indices, member) = self.member_indices(ty)?;
                 (Operation::ExtractValue { aggregate, indices }, member)
+            }
+            "extractelement" => self.lane_operation(opcode, CompoundOp::ExtractElement, 2)?,
+            "insertelement" => self.lane_operation(opcode, CompoundOp::InsertElement, 3)?,
+            "shufflevector" => self.lane_operation(opcode, CompoundOp::ShuffleVector, 3)?,
+            "va_arg" => {
+                let operands = vec![self.pointer()?];
+                self.tokens.expect(",")?;
+                (Operation::Compound { op: CompoundOp::VaArg, operands }, self.value_type()?)
             }
             "insertvalue" => self.insert_value(opcode)?,
             word if let Some((op, allowed)) = binary_op(word) => {
@@ -67,9 +73,6 @@ impl Parser<'_> {
 
     fn unknown_instruction(&mut self, opcode: Token) -> Error {
         let why = match opcode.text {
-            // The refusal of the vector type says how to avoid it.
-            "extractelement" | "insertelement" | "shufflevector" if let Err(error) = self.value_type() => return error,
-            "va_arg" => "a function cannot read variadic arguments",
             "indirectbr" | "callbr" => "every branch must name its targets",
             "invoke" | "landingpad" | "resume" => "give clang -fno-exceptions",
             "atomicrmw" | "cmpxchg" | "fence" => "there are no atomic operations",
@@ -133,8 +136,8 @@ impl Parser<'_> {
             _ => return Err(self.tokens.expected("an integer comparison such as `slt`")),
         };
         self.tokens.advance();
-        let (_, left, right) = self.two_operands()?;
-        Ok((Operation::Compare { predicate, flags, left, right }, TypeId::I1))
+        let (ty, left, right) = self.two_operands()?;
+        Ok((Operation::Compare { predicate, flags, left, right }, self.shaped_like(TypeId::I1, &[ty])))
     }
 
     fn float_compare(&mut self) -> Result<Typed, Error> {
@@ -150,19 +153,18 @@ impl Parser<'_> {
         self.tokens.advance();
         let [equal, greater, less, unordered] = [1, 2, 4, 8].map(|bit| code & bit != 0);
         let predicate = FloatPredicate { less, equal, greater, unordered };
-        let (_, left, right) = self.two_operands()?;
-        Ok((Operation::FloatCompare { predicate, left, right }, TypeId::I1))
+        let (ty, left, right) = self.two_operands()?;
+        Ok((Operation::FloatCompare { predicate, left, right }, self.shaped_like(TypeId::I1, &[ty])))
     }
 
     fn cast(&mut self, op: CastOp) -> Result<Typed, Error> {
-        if matches!(op, CastOp::FpTrunc | CastOp::FpExt) {
-            self.skip_fast_math_flags();
-        }
+        self.skip_fast_math_flags();
         let flags = self.flags(match op {
             CastOp::Trunc => Flags::NSW | Flags::NUW,
             CastOp::ZExt | CastOp::UiToFp => Flags::NNEG,
             _ => Flags::NONE,
         });
+        self.skip_fast_math_flags();
         let (_, value) = self.typed_operand()?;
         self.tokens.expect("to")?;
         Ok((Operation::Cast { op, flags, value }, self.value_type()?))
@@ -226,23 +228,35 @@ impl Parser<'_> {
 
     /// The operands of a `getelementptr`. The first index steps over whole values of the source
     /// type, and each later one selects a member of what the one before it reached.
-    pub(super) fn address(&mut self, flags: Flags) -> Result<Operation, Error> {
+    pub(super) fn address(&mut self, flags: Flags) -> Result<Typed, Error> {
         let source = self.sized_type()?;
         self.tokens.expect(",")?;
-        let base = self.pointer()?;
+        let start = self.tokens.current;
+        let (base_type, base) = self.typed_operand()?;
+        if self.module.types.lanes(base_type).0 != TypeId::PTR {
+            return Err(self.tokens.error(start, "an address must have type `ptr`"));
+        }
+        let mut ty = base_type;
         let (mut offset, mut scaled) = (0_i64, Vec::new());
         let mut reached = None;
         while self.tokens.eat_list_comma() {
             let start = self.tokens.current;
             let (index_type, index) = self.typed_operand()?;
+            ty = self.shaped_like(TypeId::PTR, &[ty, index_type]);
+            let (index_type, length) = self.module.types.lanes(index_type);
+            if length.is_some() && length != self.module.types.lanes(ty).1 {
+                return Err(self.tokens.error(start, "the vectors of an address must have one length"));
+            }
             if !index_type.is_int() {
                 return Err(self.tokens.error(start, "an index must be an integer"));
             }
-            let literal = index.as_constant().and_then(|constant| self.constants[constant.index()].as_signed());
+            let is_uniform =
+                |&first: &i64| (1..length.unwrap_or(1)).all(|lane| self.literal_in_lane(index, lane) == Some(first));
+            let literal = self.literal_in_lane(index, 0).filter(is_uniform);
             let types = &self.module.types;
             let element = match reached.map(|ty| (ty, &types[ty])) {
                 None => source,
-                Some((_, &Type::Array { element, .. })) => element,
+                Some((_, &(Type::Array { element, .. } | Type::Vector { lane: element, .. }))) => element,
                 Some((ty, Type::Struct { .. })) => {
                     let field =
                         literal.filter(|_| index_type == TypeId::I32).and_then(|index| types.member(ty, index as u64));
@@ -264,7 +278,30 @@ impl Parser<'_> {
             }
             reached = Some(element);
         }
-        Ok(Operation::GetElementPtr { source, flags, base, offset, scaled })
+        Ok((Operation::GetElementPtr { source, flags, base, offset, scaled }, ty))
+    }
+
+    fn lane_operation(&mut self, opcode: Token, op: CompoundOp, count: usize) -> Result<Typed, Error> {
+        let mut typed = vec![self.typed_operand()?];
+        while typed.len() < count {
+            self.tokens.expect(",")?;
+            typed.push(self.typed_operand()?);
+        }
+        let (types, operands): (Vec<_>, Vec<_>) = typed.into_iter().unzip();
+        let lanes = |index: usize| self.module.types.lanes(types[index]);
+        let ty = match (op, lanes(0), lanes(count - 1)) {
+            (CompoundOp::ExtractElement, (lane, Some(_)), (index, None)) if index.is_int() => lane,
+            (CompoundOp::InsertElement, (lane, Some(_)), (index, None)) if index.is_int() && types[1] == lane => {
+                types[0]
+            }
+            (CompoundOp::ShuffleVector, (lane, Some(_)), (TypeId::I32, Some(_)))
+                if types[1] == types[0] && operands[2].as_constant().is_some() =>
+            {
+                self.shaped_like(lane, &types[2..])
+            }
+            _ => return Err(self.tokens.error(opcode, format!("{} has the wrong operands", opcode.describe()))),
+        };
+        Ok((Operation::Compound { op, operands }, ty))
     }
 
     fn insert_value(&mut self, opcode: Token) -> Result<Typed, Error> {

@@ -10,6 +10,8 @@ pub(super) enum Kind {
     #[regex(r"[ \t\r]+")]
     #[regex(r";[^\n]*", allow_greedy = true)]
     Blank,
+    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")]
+    Comment,
     #[token("\n")]
     Newline,
     /// A keyword, a type, a number or `...`.
@@ -126,6 +128,7 @@ impl<'t> Tokens<'t> {
             };
             match kind.unwrap_or(Kind::Invalid) {
                 Kind::Blank => {}
+                Kind::Comment => self.line = self.line.saturating_add(self.lexer.slice().matches('\n').count() as u32),
                 Kind::Newline => self.line = self.line.saturating_add(1),
                 kind => {
                     let text = self.lexer.slice();

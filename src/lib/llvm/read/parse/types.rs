@@ -9,12 +9,6 @@ use super::tokens::{Kind, Token, Tokens};
 use crate::llvm::read::Error;
 use crate::llvm::read::types::{MAX_NESTING, MAX_SCALARS_IN_VALUE, Type, TypeId};
 
-const VECTOR_ADVICE: &str =
-    "give clang -fno-vectorize -fno-slp-vectorize, or opt -vectorize-loops=false -vectorize-slp=false";
-
-/// The optimiser replaces a loop that sums 64-bit numbers with a formula in wider ones.
-const WIDE_ADVICE: &str = "integers have at most 64 bits; if the optimiser made it, give clang -mllvm -replexitval=never, or opt -replexitval=never";
-
 #[derive(Clone)]
 pub(super) enum NamedType<'t> {
     /// The tokens from the `=` of its definition.
@@ -29,7 +23,7 @@ impl<'t> Parser<'t> {
         let ty = self.sized_type()?;
         if self.module.types.scalar_count(ty) > MAX_SCALARS_IN_VALUE {
             let message =
-                format!("a struct or array value of more than {MAX_SCALARS_IN_VALUE} scalars is not supported");
+                format!("a struct, array or vector value of more than {MAX_SCALARS_IN_VALUE} scalars is not supported");
             return Err(self.tokens.error(start, message));
         }
         Ok(ty)
@@ -93,21 +87,27 @@ impl<'t> Parser<'t> {
                 return Ok(ty);
             }
             "<" => {
-                let scale = if self.tokens.eat("vscale") && self.tokens.eat("x") { "vscale x " } else { "" };
-                let (length, element) = self.length_and_element(">")?;
-                let element = self.module.types.display(element);
-                format!("the vector type `<{scale}{length} x {element}>` is not supported: {VECTOR_ADVICE}")
+                let is_scalable = self.tokens.eat("vscale") && self.tokens.eat("x");
+                let (length, lane) = self.length_and_element(">")?;
+                match self.module.types[lane] {
+                    _ if is_scalable => "a vector whose length depends on `vscale` is not supported".into(),
+                    Type::Unsupported(_) => return Ok(lane),
+                    Type::Int(_) | Type::Float | Type::Double | Type::Ptr if length > 0 => {
+                        return Ok(self.intern_type(Type::Vector { lane, length }));
+                    }
+                    _ => return Err(self.tokens.error(token, "a vector must hold one or more numbers or pointers")),
+                }
             }
             "x86_fp80" | "fp128" | "ppc_fp128" => {
-                format!("`{}` (long double) is not supported: on x86, give clang -mlong-double-64", token.text)
+                format!("`{}` (long double) is not supported: use `double`", token.text)
             }
             "half" | "bfloat" | "x86_mmx" | "x86_amx" | "metadata" | "token" | "label" => {
                 format!("the type `{}` is not supported", token.text)
             }
             _ if token.kind == Kind::Local => return self.named_type(token),
             word => match word.strip_prefix('i').and_then(|bits| bits.parse().ok()) {
-                Some(bits @ 1..=64) => return Ok(TypeId::int(bits)),
-                Some(bits @ 65..) => format!("the type `i{bits}` is not supported: {WIDE_ADVICE}"),
+                Some(bits @ 1..=128) => return Ok(TypeId::int(bits)),
+                Some(bits @ 129..) => format!("the type `i{bits}` is not supported: integers have at most 128 bits"),
                 _ => return Err(self.tokens.error(token, format!("expected a type, found {}", token.describe()))),
             },
         };
@@ -149,6 +149,12 @@ impl<'t> Parser<'t> {
                 Ok(ty)
             }
         }
+    }
+
+    /// `lane`, or a vector of it if any of `shapes` is a vector.
+    pub(super) fn shaped_like(&mut self, lane: TypeId, shapes: &[TypeId]) -> TypeId {
+        let length = shapes.iter().find_map(|&shape| self.module.types.lanes(shape).1);
+        length.map_or(lane, |length| self.intern_type(Type::Vector { lane, length }))
     }
 
     fn intern_type(&mut self, ty: Type) -> TypeId {

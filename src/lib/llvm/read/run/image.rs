@@ -22,8 +22,8 @@ impl<'m> Image<'m> {
         let functions: PrimaryMap<FunctionId, Word> = functions.collect::<Result<_, _>>()?;
         let globals = module.globals.values().map(|global| match (global.initializer, global.name.as_str()) {
             (Some(_), _) => memory.allocate(Kind::Global, module.types.size(global.ty)),
-            (None, "stdout" | "__stdoutp") => stream(1, memory),
-            (None, "stderr" | "__stderrp") => stream(2, memory),
+            (None, "stdout") => stream(1, memory),
+            (None, "stderr") => stream(2, memory),
             (None, _) => memory.allocate(Kind::External, 0),
         });
         let globals: PrimaryMap<GlobalId, Word> = globals.collect::<Result<_, _>>()?;

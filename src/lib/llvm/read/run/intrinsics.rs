@@ -90,8 +90,6 @@ pub(super) fn call(
         Intrinsic::Trunc => rounded(float(a).trunc()),
         Intrinsic::Round => rounded(float(a).round()),
         Intrinsic::RoundEven => rounded(float(a).round_ties_even()),
-        Intrinsic::Log10 => rounded(float(a).log10()),
-        Intrinsic::Pow => rounded(float(a).powf(float(b))),
         Intrinsic::MinNum => rounded(float(a).min(float(b))),
         Intrinsic::MaxNum => rounded(float(a).max(float(b))),
         Intrinsic::Minimum | Intrinsic::Maximum if float(a).is_nan() || float(b).is_nan() => rounded(f64::NAN),

@@ -86,5 +86,5 @@ fn start(
     let mut memory = Memory::new(limits.max_memory);
     let image = Image::load(module, &mut memory)?;
     let code = decode::decode(module, &image, image::main_arguments(argv, &mut memory)?)?;
-    Ok(machine::run(module, &code, Process::new(memory, stdout, stderr)?, limits))
+    Ok(machine::run(module, &code, Process::new(memory, module.target, stdout, stderr)?, limits))
 }

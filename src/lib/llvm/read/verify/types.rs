@@ -32,16 +32,18 @@ struct Checker<'m> {
 impl Checker<'_> {
     fn operation(&self, operation: &Operation, result: TypeId) -> Result<(), String> {
         match *operation {
-            Operation::Binary { left, .. } => self.require(left, "integer arithmetic needs integers", TypeId::is_int),
+            Operation::Binary { left, .. } => {
+                self.require_of_lanes(left, "integer arithmetic needs integers", TypeId::is_int)
+            }
             Operation::FloatBinary { left, .. }
             | Operation::FloatNegate(left)
             | Operation::FloatCompare { left, .. } => {
-                self.require(left, "this instruction needs `float` or `double`", TypeId::is_floating)
+                self.require_of_lanes(left, "this instruction needs `float` or `double`", TypeId::is_floating)
             }
             Operation::Compare { left, .. } => {
-                self.require(left, "`icmp` needs integers or pointers", |ty| ty.is_int() || ty == TypeId::PTR)
+                self.require_of_lanes(left, "`icmp` needs integers or pointers", |ty| ty.is_int() || ty == TypeId::PTR)
             }
-            Operation::Cast { op, value, .. } if !op.converts(self.type_of(value), result) => {
+            Operation::Cast { op, value, .. } if !op.converts(&self.module.types, self.type_of(value), result) => {
                 let types = &self.module.types;
                 Err(format!(
                     "this cast cannot turn `{}` into `{}`",
@@ -50,7 +52,9 @@ impl Checker<'_> {
                 ))
             }
             Operation::Select { condition, if_false, .. } => {
-                self.require(condition, "a condition must be `i1`", |ty| ty == TypeId::I1)?;
+                let for_each_lane = (TypeId::I1, self.module.types.lanes(result).1);
+                let is_condition = |ty| ty == TypeId::I1 || self.module.types.lanes(ty) == for_each_lane;
+                self.require(condition, "a condition must be `i1`", is_condition)?;
                 self.require(if_false, "both choices of a `select` must have the type of the first", |ty| ty == result)
             }
             Operation::Alloca { count, .. } => {
@@ -71,7 +75,9 @@ impl Checker<'_> {
         let types: Vec<_> = arguments.iter().map(|argument| self.type_of(argument.value)).collect();
         let as_declared =
             result == callee.returns && callee.parameters.iter().map(|parameter| &parameter.ty).eq(&types);
-        if as_declared && intrinsic.accepts(&self.module.types, &types, result) {
+        let lane = |ty| self.module.types.lanes(ty).0;
+        let lanes: Vec<_> = types.iter().copied().map(lane).collect();
+        if as_declared && intrinsic.accepts(&self.module.types, &lanes, lane(result)) {
             return Ok(());
         }
         Err(format!("the intrinsic `@{}` is called with the wrong types", callee.name))
@@ -111,6 +117,10 @@ impl Checker<'_> {
     fn require(&self, operand: Operand, rule: &str, holds: impl Fn(TypeId) -> bool) -> Result<(), String> {
         let ty = self.type_of(operand);
         if holds(ty) { Ok(()) } else { Err(format!("{rule}, not `{}`", self.module.types.display(ty))) }
+    }
+
+    fn require_of_lanes(&self, operand: Operand, rule: &str, holds: impl Fn(TypeId) -> bool) -> Result<(), String> {
+        self.require(operand, rule, |ty| holds(self.module.types.lanes(ty).0))
     }
 
     fn type_of(&self, operand: Operand) -> TypeId {

@@ -102,6 +102,7 @@ impl Decoder<'_> {
                 return self.copy(to + self.position(aggregate, indices), part, self.scalar_count(value));
             }
             Operation::Call { callee, ref arguments } => self.call(to, ty, callee, arguments),
+            Operation::Compound { .. } => unreachable!("the module has been legalised"),
         };
         self.emit(op);
     }

@@ -1,19 +1,28 @@
 //! The formats of `printf`, as the C standard defines them and glibc spells infinity and null.
 
-use super::{Arguments, DOUBLE, INT, LONG, PTR};
+use super::{Arguments, DOUBLE, INT, LONG, PTR, Process};
 use crate::llvm::read::module::sign_extend;
 use crate::llvm::read::run::failure::Stop;
-use crate::llvm::read::run::memory::Memory;
+use crate::llvm::read::run::memory::{Memory, advance};
 use crate::llvm::read::run::word::{Word, mask};
 use crate::llvm::read::types::TypeId;
 
 /// The greatest width or precision of a number.
 const MAX_FIELD: usize = 50_000;
 
-/// Applies the format at `position` among the arguments to those after it.
-pub(super) fn format(memory: &Memory, arguments: Arguments, position: usize) -> Result<Vec<u8>, Stop> {
-    let rest = memory.string(arguments[position])?;
-    let mut formatter = Formatter { memory, arguments, position, rest, output: Vec::with_capacity(64) };
+/// Where the next argument of a format is.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    /// At this position among the arguments of the call.
+    Call(Arguments<'a>, usize),
+    /// In the 8-byte slot at this address, where its type is not known.
+    Memory(Word),
+}
+
+pub(super) fn format(process: &Process, format: Word, source: Source) -> Result<Vec<u8>, Stop> {
+    let (memory, long_bits) = (&process.memory, process.target.long_bits());
+    let mut formatter =
+        Formatter { memory, long_bits, source, rest: memory.string(format)?, output: Vec::with_capacity(64) };
     while let Some(byte) = formatter.take(|_| true) {
         if byte == b'%' {
             formatter.conversion()?;
@@ -37,9 +46,8 @@ struct Field {
 
 struct Formatter<'f> {
     memory: &'f Memory,
-    arguments: Arguments<'f>,
-    /// The argument that was used last.
-    position: usize,
+    long_bits: u32,
+    source: Source<'f>,
     rest: &'f [u8],
     output: Vec<u8>,
 }
@@ -65,7 +73,8 @@ impl Formatter<'_> {
                     b"hh" => (INT, 8),
                     b"h" => (INT, 16),
                     b"" => (INT, 32),
-                    b"l" | b"ll" | b"j" | b"z" | b"t" => (LONG, 64),
+                    b"l" => (TypeId::int(self.long_bits), self.long_bits),
+                    b"ll" | b"j" | b"z" | b"t" => (LONG, 64),
                     _ => return Err(unsupported()),
                 };
                 let bits = self.argument(ty)?.bits & mask(width);
@@ -139,14 +148,23 @@ impl Formatter<'_> {
     }
 
     fn argument(&mut self, ty: TypeId) -> Result<Word, Stop> {
-        self.position += 1;
-        match self.arguments.types.get(self.position) {
-            Some(&found) if found == ty => Ok(self.arguments[self.position]),
-            Some(_) => Err(Stop::undefined(format_args!(
-                "argument {} does not have the type that the format needs",
-                self.position + 1
-            ))),
-            None => Err(Stop::undefined("the format needs more arguments than there are")),
+        match self.source {
+            Source::Memory(slot) => {
+                self.source = Source::Memory(advance(slot, 8));
+                let word = self.memory.load(slot, if ty == INT { 4 } else { 8 }, true)?;
+                word.defined("an argument of a format").and(Ok(word))
+            }
+            Source::Call(arguments, position) => {
+                self.source = Source::Call(arguments, position + 1);
+                match arguments.types.get(position) {
+                    Some(&found) if found == ty => Ok(arguments[position]),
+                    Some(_) => Err(Stop::undefined(format_args!(
+                        "argument {} does not have the type that the format needs",
+                        position + 1
+                    ))),
+                    None => Err(Stop::undefined("the format needs more arguments than there are")),
+                }
+            }
         }
     }
 

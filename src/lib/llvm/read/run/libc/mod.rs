@@ -1,13 +1,20 @@
 //! The small C library that a module can call.
 
 mod format;
+mod maths;
 mod numbers;
+mod random;
+mod strings;
 
 use std::io::Write;
 
+use self::format::Source;
+use self::numbers::Syntax;
+use self::random::Random;
 use super::failure::{Failure, Stop};
 use super::memory::{Kind, Memory, advance};
 use super::word::{Taint, Word, mask};
+use crate::llvm::read::target::Target;
 use crate::llvm::read::types::TypeId;
 
 const INT: TypeId = TypeId::I32;
@@ -26,7 +33,11 @@ pub(super) struct Process<'p> {
     pub memory: Memory,
     stdout: &'p mut dyn Write,
     stderr: &'p mut dyn Write,
+    target: Target,
     errno: Word,
+    /// Where `strtok` goes on from.
+    next_token: Word,
+    random: Random,
 }
 
 /// The arguments of a call, which are defined scalars of the right types.
@@ -44,16 +55,17 @@ impl std::ops::Index<usize> for Arguments<'_> {
     }
 }
 
-impl Arguments<'_> {
-    fn double(self, index: usize) -> f64 {
-        f64::from_bits(self[index].bits)
+impl<'a> Arguments<'a> {
+    /// Those that follow the first `count`, for a format to read.
+    fn after(self, count: usize) -> Source<'a> {
+        Source::Call(self, count)
     }
 }
 
 type Body = fn(&mut Process, Arguments) -> Result<Word, Stop>;
 
 pub(super) struct Routine {
-    names: &'static [&'static str],
+    name: &'static str,
     pub returns: TypeId,
     pub parameters: &'static [TypeId],
     pub variadic: bool,
@@ -64,10 +76,10 @@ impl Routine {
     /// Gives the result, unless the routine has none.
     pub fn call(&self, process: &mut Process, values: &[Word], types: &[TypeId]) -> Result<Option<Word>, Stop> {
         if types.iter().any(|ty| ty.scalar_bits().is_none()) {
-            return Err(Stop::unsupported(format_args!("passing a struct or array to `{}`", self.names[0])));
+            return Err(Stop::unsupported(format_args!("passing a struct or array to `{}`", self.name)));
         }
         if let Some(value) = values.iter().find(|value| value.taint != Taint::NONE) {
-            return Err(value.taint.misused_as(&format!("an argument of `{}`", self.names[0])));
+            return Err(value.taint.misused_as(&format!("an argument of `{}`", self.name)));
         }
         let result = (self.body)(process, Arguments { values, types })?;
         Ok(self.returns.scalar_bits().map(|width| Word { bits: result.bits & mask(width), ..result }))
@@ -75,111 +87,101 @@ impl Routine {
 }
 
 pub(super) fn routine(name: &str) -> Option<&'static Routine> {
-    ROUTINES.iter().find(|routine| routine.names.contains(&name))
+    [ROUTINES, strings::ROUTINES, maths::ROUTINES].into_iter().flatten().find(|routine| routine.name == name)
 }
 
-const fn fixed(names: &'static [&'static str], returns: TypeId, parameters: &'static [TypeId], body: Body) -> Routine {
-    Routine { names, returns, parameters, variadic: false, body }
+const fn fixed(name: &'static str, returns: TypeId, parameters: &'static [TypeId], body: Body) -> Routine {
+    Routine { name, returns, parameters, variadic: false, body }
 }
 
-const fn formatting(names: &'static [&'static str], parameters: &'static [TypeId], body: Body) -> Routine {
-    Routine { names, returns: INT, parameters, variadic: true, body }
+const fn formatting(name: &'static str, parameters: &'static [TypeId], body: Body) -> Routine {
+    Routine { name, returns: INT, parameters, variadic: true, body }
 }
 
 fn number(bits: u64) -> Result<Word, Stop> {
     Ok(Word::new(bits))
 }
 
-fn double(number: f64) -> Result<Word, Stop> {
-    Ok(Word::new(number.to_bits()))
-}
-
-fn order(left: &[u8], right: &[u8]) -> Result<Word, Stop> {
-    number(left.cmp(right) as i64 as u64)
-}
-
 static ROUTINES: &[Routine] = &[
-    formatting(&["printf"], &[PTR], |process, args| process.print_formatted(1, args, 0)),
-    formatting(&["dprintf"], &[INT, PTR], |process, args| process.print_formatted(args[0].bits, args, 1)),
-    formatting(&["fprintf"], &[PTR, PTR], |process, args| {
-        process.print_formatted(process.descriptor(args[0])?, args, 1)
+    formatting("printf", &[PTR], |process, args| process.print_formatted(1, args[0], args.after(1))),
+    formatting("dprintf", &[INT, PTR], |process, args| process.print_formatted(args[0].bits, args[1], args.after(2))),
+    formatting("fprintf", &[PTR, PTR], |process, args| {
+        process.print_formatted(process.descriptor(args[0])?, args[1], args.after(2))
     }),
-    formatting(&["sprintf"], &[PTR, PTR], |process, args| process.store_formatted(u64::MAX, args, 1)),
-    formatting(&["snprintf"], &[PTR, LONG, PTR], |process, args| process.store_formatted(args[1].bits, args, 2)),
-    fixed(&["putchar"], INT, &[INT], |process, args| process.print_byte(1, args[0])),
-    fixed(&["fputc", "putc"], INT, &[INT, PTR], |process, args| {
-        process.print_byte(process.descriptor(args[1])?, args[0])
+    formatting("sprintf", &[PTR, PTR], |process, args| {
+        process.store_formatted(args[0], u64::MAX, args[1], args.after(2))
     }),
-    fixed(&["puts"], INT, &[PTR], |process, args| process.print(1, &[process.memory.string(args[0])?, b"\n"].concat())),
-    fixed(&["fputs"], INT, &[PTR, PTR], |process, args| {
+    formatting("snprintf", &[PTR, LONG, PTR], |process, args| {
+        process.store_formatted(args[0], args[1].bits, args[2], args.after(3))
+    }),
+    fixed("vprintf", INT, &[PTR, PTR], |process, args| process.print_formatted(1, args[0], process.listed(args[1])?)),
+    fixed("vfprintf", INT, &[PTR, PTR, PTR], |process, args| {
+        process.print_formatted(process.descriptor(args[0])?, args[1], process.listed(args[2])?)
+    }),
+    fixed("vsprintf", INT, &[PTR, PTR, PTR], |process, args| {
+        process.store_formatted(args[0], u64::MAX, args[1], process.listed(args[2])?)
+    }),
+    fixed("vsnprintf", INT, &[PTR, LONG, PTR, PTR], |process, args| {
+        process.store_formatted(args[0], args[1].bits, args[2], process.listed(args[3])?)
+    }),
+    fixed("putchar", INT, &[INT], |process, args| process.print_byte(1, args[0])),
+    fixed("fputc", INT, &[INT, PTR], |process, args| process.print_byte(process.descriptor(args[1])?, args[0])),
+    fixed("puts", INT, &[PTR], |process, args| process.print(1, &[process.memory.string(args[0])?, b"\n"].concat())),
+    fixed("fputs", INT, &[PTR, PTR], |process, args| {
         let length = process.memory.string(args[0])?.len();
         process.print_memory(process.descriptor(args[1])?, args[0], length as u64)
     }),
-    fixed(&["fwrite"], LONG, &[PTR, LONG, LONG, PTR], |process, args| {
+    fixed("fwrite", LONG, &[PTR, LONG, LONG, PTR], |process, args| {
         let written =
             process.print_memory(process.descriptor(args[3])?, args[0], args[1].bits.saturating_mul(args[2].bits))?;
         Ok(if written.bits == 0 { written } else { args[2] })
     }),
-    fixed(&["write"], LONG, &[INT, PTR, LONG], |process, args| {
-        process.print_memory(args[0].bits, args[1], args[2].bits)
+    fixed("write", LONG, &[INT, PTR, LONG], |process, args| process.print_memory(args[0].bits, args[1], args[2].bits)),
+    fixed("fflush", INT, &[PTR], |process, _| number(process.stdout.flush().map(|()| 0)?)),
+    fixed("exit", VOID, &[INT], |_, args| Err(Stop::Exit(args[0].bits as u8))),
+    fixed("abort", VOID, &[], |_, _| Err(Stop::failed(Failure::Aborted, "the program called `abort`"))),
+    fixed("__errno_location", PTR, &[], |process, _| Ok(process.errno)),
+    fixed("malloc", PTR, &[LONG], |process, args| process.malloc(args[0].bits)),
+    fixed("calloc", PTR, &[LONG, LONG], |process, args| process.calloc(args[0].bits.saturating_mul(args[1].bits))),
+    fixed("realloc", PTR, &[PTR, LONG], |process, args| process.realloc(args[0], args[1].bits)),
+    fixed("free", VOID, &[PTR], |process, args| process.free(args[0])),
+    fixed("strtol", LONG, &[PTR, PTR, INT], |process, args| process.scan_integer(args, Syntax::SIGNED)),
+    fixed("strtoul", LONG, &[PTR, PTR, INT], |process, args| process.scan_integer(args, Syntax::UNSIGNED)),
+    fixed("__isoc23_strtol", LONG, &[PTR, PTR, INT], |process, args| process.scan_integer(args, Syntax::SIGNED.c23())),
+    fixed("__isoc23_strtoul", LONG, &[PTR, PTR, INT], |process, args| {
+        process.scan_integer(args, Syntax::UNSIGNED.c23())
     }),
-    fixed(&["fflush"], INT, &[PTR], |process, _| number(process.stdout.flush().map(|()| 0)?)),
-    fixed(&["exit", "_exit", "_Exit"], VOID, &[INT], |_, args| Err(Stop::Exit(args[0].bits as u8))),
-    fixed(&["abort"], VOID, &[], |_, _| Err(Stop::failed(Failure::Aborted, "the program called `abort`"))),
-    fixed(&["__errno_location", "__error"], PTR, &[], |process, _| Ok(process.errno)),
-    fixed(&["malloc"], PTR, &[LONG], |process, args| process.malloc(args[0].bits)),
-    fixed(&["calloc"], PTR, &[LONG, LONG], |process, args| process.calloc(args[0].bits.saturating_mul(args[1].bits))),
-    fixed(&["realloc"], PTR, &[PTR, LONG], |process, args| process.realloc(args[0], args[1].bits)),
-    fixed(&["free"], VOID, &[PTR], |process, args| process.free(args[0])),
-    fixed(&["memset"], PTR, &[PTR, INT, LONG], |process, args| {
-        process.memory.fill(args[0], args[2].bits, args[1]).and(Ok(args[0]))
+    fixed("atoi", INT, &[PTR], |process, args| process.scan(args[0], NULL, numbers::decimal)),
+    fixed("atol", LONG, &[PTR], |process, args| process.scan(args[0], NULL, numbers::decimal)),
+    fixed("strtod", DOUBLE, &[PTR, PTR], |process, args| process.scan(args[0], args[1], numbers::double)),
+    fixed("atof", DOUBLE, &[PTR], |process, args| process.scan(args[0], NULL, numbers::double)),
+    fixed("abs", INT, &[INT], |_, args| number((args[0].bits as i32).unsigned_abs().into())),
+    fixed("labs", LONG, &[LONG], |_, args| number((args[0].bits as i64).unsigned_abs())),
+    fixed("rand", INT, &[], |process, _| number(process.random.draw().into())),
+    fixed("srand", VOID, &[INT], |process, args| {
+        process.random = Random::seeded(args[0].bits as u32);
+        Ok(NULL)
     }),
-    fixed(&["memcpy"], PTR, &[PTR, PTR, LONG], |process, args| {
-        process.memory.copy(args[0], args[1], args[2].bits, false).and(Ok(args[0]))
+    fixed("__assert_fail", VOID, &[PTR, PTR, INT, PTR], |process, args| {
+        let [condition, file] =
+            [process.memory.string(args[0])?, process.memory.string(args[1])?].map(<[u8]>::escape_ascii);
+        Err(Stop::failed(
+            Failure::Aborted,
+            format_args!("the assertion `{condition}` failed at {file}:{}", args[2].bits),
+        ))
     }),
-    fixed(&["memmove"], PTR, &[PTR, PTR, LONG], |process, args| {
-        process.memory.copy(args[0], args[1], args[2].bits, true).and(Ok(args[0]))
-    }),
-    fixed(&["memcmp", "bcmp"], INT, &[PTR, PTR, LONG], |process, args| {
-        order(process.memory.read(args[0], args[2].bits)?, process.memory.read(args[1], args[2].bits)?)
-    }),
-    fixed(&["memchr"], PTR, &[PTR, INT, LONG], |process, args| {
-        let before = process.memory.read_until(args[0], args[1].bits as u8, args[2].bits)?.len() as u64;
-        Ok(if before < args[2].bits { advance(args[0], before) } else { NULL })
-    }),
-    fixed(&["strlen"], LONG, &[PTR], |process, args| number(process.memory.string(args[0])?.len() as u64)),
-    fixed(&["strcmp"], INT, &[PTR, PTR], |process, args| {
-        order(process.memory.string(args[0])?, process.memory.string(args[1])?)
-    }),
-    fixed(&["strncmp"], INT, &[PTR, PTR, LONG], |process, args| {
-        order(
-            process.memory.read_until(args[0], 0, args[2].bits)?,
-            process.memory.read_until(args[1], 0, args[2].bits)?,
-        )
-    }),
-    fixed(&["strchr"], PTR, &[PTR, INT], |process, args| {
-        let position = process.memory.string(args[0])?.iter().chain(&[0]).position(|&byte| byte == args[1].bits as u8);
-        Ok(position.map_or(NULL, |position| advance(args[0], position as u64)))
-    }),
-    fixed(&["strcpy"], PTR, &[PTR, PTR], |process, args| process.copy_string(args[0], args[1]).and(Ok(args[0]))),
-    fixed(&["stpcpy"], PTR, &[PTR, PTR], |process, args| process.copy_string(args[0], args[1])),
-    fixed(&["strtoll", "strtol"], LONG, &[PTR, PTR, INT], |process, args| match args[2].bits {
-        base @ (0 | 2..=36) => process.scan(args[0], args[1], |text| numbers::integer(text, base as u32)),
-        _ => process.set_errno(EINVAL),
-    }),
-    fixed(&["atoi"], INT, &[PTR], |process, args| process.scan(args[0], NULL, |text| numbers::integer(text, 10))),
-    fixed(&["strtod"], DOUBLE, &[PTR, PTR], |process, args| process.scan(args[0], args[1], numbers::double)),
-    fixed(&["sqrt"], DOUBLE, &[DOUBLE], |_, args| double(args.double(0).sqrt())),
-    fixed(&["log10"], DOUBLE, &[DOUBLE], |_, args| double(args.double(0).log10())),
-    fixed(&["fabs"], DOUBLE, &[DOUBLE], |_, args| double(args.double(0).abs())),
-    fixed(&["floor"], DOUBLE, &[DOUBLE], |_, args| double(args.double(0).floor())),
 ];
 
 impl<'p> Process<'p> {
-    pub fn new(mut memory: Memory, stdout: &'p mut dyn Write, stderr: &'p mut dyn Write) -> Result<Self, Stop> {
+    pub fn new(
+        mut memory: Memory,
+        target: Target,
+        stdout: &'p mut dyn Write,
+        stderr: &'p mut dyn Write,
+    ) -> Result<Self, Stop> {
         let errno = memory.allocate(Kind::Global, 4)?;
         memory.store(errno, 4, Word::new(0))?;
-        Ok(Self { memory, stdout, stderr, errno })
+        Ok(Self { memory, stdout, stderr, target, errno, next_token: NULL, random: Random::seeded(1) })
     }
 
     /// Gives zero or null, which is what a routine that sets `errno` returns.
@@ -217,19 +219,24 @@ impl<'p> Process<'p> {
         self.print(descriptor, &bytes)
     }
 
-    /// The format is the argument at `position`.
-    fn print_formatted(&mut self, descriptor: u64, args: Arguments, position: usize) -> Result<Word, Stop> {
-        self.print(descriptor, &format::format(&self.memory, args, position)?)
+    /// The arguments that a `va_list` has left.
+    fn listed(&self, list: Word) -> Result<Source<'static>, Stop> {
+        let Some(offset) = self.target.va_list_indirection() else { return Ok(Source::Memory(list)) };
+        self.memory.load(advance(list, offset), 8, true).map(Source::Memory)
     }
 
-    /// Writes at most `room` bytes, the final zero included, to the first argument.
-    fn store_formatted(&mut self, room: u64, args: Arguments, position: usize) -> Result<Word, Stop> {
-        let mut text = format::format(&self.memory, args, position)?;
+    fn print_formatted(&mut self, descriptor: u64, format: Word, source: Source) -> Result<Word, Stop> {
+        self.print(descriptor, &format::format(self, format, source)?)
+    }
+
+    /// Writes at most `room` bytes, the final zero included.
+    fn store_formatted(&mut self, buffer: Word, room: u64, format: Word, source: Source) -> Result<Word, Stop> {
+        let mut text = format::format(self, format, source)?;
         let length = text.len() as u64;
         if room > 0 {
             text.truncate(length.min(room - 1) as usize);
             text.push(0);
-            self.memory.write(args[0], &text)?;
+            self.memory.write(buffer, &text)?;
         }
         number(length)
     }
@@ -248,8 +255,12 @@ impl<'p> Process<'p> {
         Ok(block)
     }
 
+    /// A size of zero frees the block and gives null, as in glibc.
     fn realloc(&mut self, old: Word, size: u64) -> Result<Word, Stop> {
         let kept = if old.bits == 0 { 0 } else { self.memory.heap_size(old, "realloc")?.min(size) };
+        if old.bits != 0 && size == 0 {
+            return self.free(old);
+        }
         let new = self.malloc(size)?;
         if new.bits != 0 {
             self.memory.copy(new, old, kept, false)?;
@@ -266,11 +277,11 @@ impl<'p> Process<'p> {
         Ok(NULL)
     }
 
-    /// Gives the address of the copy's final zero.
-    fn copy_string(&mut self, to: Word, from: Word) -> Result<Word, Stop> {
-        let length = self.memory.string(from)?.len() as u64;
-        self.memory.copy(to, from, length + 1, false)?;
-        Ok(advance(to, length))
+    fn scan_integer(&mut self, args: Arguments, syntax: Syntax) -> Result<Word, Stop> {
+        match args[2].bits {
+            base @ (0 | 2..=36) => self.scan(args[0], args[1], |text| numbers::integer(text, base as u32, syntax)),
+            _ => self.set_errno(EINVAL),
+        }
     }
 
     /// Reads a number from a string, and unless `end` is null, stores there where it stopped.

@@ -8,12 +8,34 @@ pub(super) struct Scanned {
     pub out_of_range: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    is_signed: bool,
+    /// `0b` marks a binary number.
+    is_c23: bool,
+}
+
+impl Syntax {
+    pub const SIGNED: Self = Self { is_signed: true, is_c23: false };
+    pub const UNSIGNED: Self = Self { is_signed: false, is_c23: false };
+
+    pub fn c23(self) -> Self {
+        Self { is_c23: true, ..self }
+    }
+}
+
+pub(super) fn decimal(text: &[u8]) -> Scanned {
+    integer(text, 10, Syntax::SIGNED)
+}
+
 /// `base` is 2 to 36, or 0 to let a prefix choose.
-pub(super) fn integer(text: &[u8], base: u32) -> Scanned {
+pub(super) fn integer(text: &[u8], base: u32, syntax: Syntax) -> Scanned {
     let (negative, rest) = sign(text);
-    let (base, rest) = match (base, strip(rest, "0x").filter(|rest| count_digits(rest, 16) > 0)) {
-        (0 | 16, Some(digits)) => (16, digits),
-        (0, None) => (if rest.starts_with(b"0") { 8 } else { 10 }, rest),
+    let marked = |prefix, base| strip(rest, prefix).filter(|digits| count_digits(digits, base) > 0);
+    let (base, rest) = match base {
+        0 | 16 if let Some(digits) = marked("0x", 16) => (16, digits),
+        0 | 2 if let Some(digits) = marked("0b", 2).filter(|_| syntax.is_c23) => (2, digits),
+        0 => (if rest.starts_with(b"0") { 8 } else { 10 }, rest),
         _ => (base, rest),
     };
     let (digits, rest) = rest.split_at(count_digits(rest, base));
@@ -21,7 +43,11 @@ pub(super) fn integer(text: &[u8], base: u32) -> Scanned {
         return Scanned::default();
     }
     let exact = value_of(digits, base) * if negative { -1 } else { 1 };
-    let clamped = exact.clamp(i64::MIN.into(), i64::MAX.into());
+    let clamped = match syntax.is_signed {
+        true => exact.clamp(i64::MIN.into(), i64::MAX.into()),
+        false if exact.abs() > u64::MAX.into() => u64::MAX.into(),
+        false => exact,
+    };
     Scanned { bits: clamped as u64, length: text.len() - rest.len(), out_of_range: clamped != exact }
 }
 

@@ -87,7 +87,7 @@ fn the_saved_outputs_are_what_lli_prints() {
 #[ignore = "needs lli-19"]
 fn every_operation_agrees_with_lli_on_edge_values() {
     let mut sweep = Sweep::default();
-    [1, 5, 8, 16, 32, 33, 64].into_iter().for_each(|width| sweep.integers(width));
+    [1, 5, 8, 16, 32, 33, 64, 65, 112, 128].into_iter().for_each(|width| sweep.integers(width));
     [("float", "f32"), ("double", "f64")].into_iter().for_each(|(ty, suffix)| sweep.floats(ty, suffix));
     let text = sweep.module();
     let (ours, theirs) = (read_llvm(&["--run"], &text), outcome("lli-19", &[], &text));
@@ -137,6 +137,10 @@ impl Sweep {
                 %wide = {} {ty} %plain to double %bits = bitcast double %wide to i64",
                 if ty == "float" { "fpext" } else { "bitcast" }
             ),
+            "i65" | "i112" | "i128" => format!(
+                "%upper = lshr {ty} %r, 64 %spread = mul {ty} %upper, 1000003 %mixed = add {ty} %r, %spread
+                %bits = trunc {ty} %mixed to i64"
+            ),
             _ => format!("%bits = zext {ty} %r to i64"),
         };
         self.bodies.push(format!("{prologue}\n{steps}\n{widen} ret i64 %bits"));
@@ -151,11 +155,20 @@ impl Sweep {
 
     fn integers(&mut self, width: u32) {
         let ty = &format!("i{width}");
-        let narrow = if width == 64 { "bitcast" } else { "trunc" };
-        let start = &format!(
-            "%a = {narrow} i64 %x to {ty} %b = {narrow} i64 %y to {ty}
-            %turn = urem i64 %y, {width} %amount = {narrow} i64 %turn to {ty}"
-        );
+        let start = &if width > 64 {
+            format!(
+                "%x.wide = sext i64 %x to {ty} %y.wide = sext i64 %y to {ty} %x.top = shl {ty} %x.wide, {}
+                %a = xor {ty} %x.top, %y.wide %b = mul {ty} %x.wide, %y.wide
+                %turn = urem i64 %y, {width} %amount = zext i64 %turn to {ty}",
+                width - 64
+            )
+        } else {
+            let narrow = if width == 64 { "bitcast" } else { "trunc" };
+            format!(
+                "%a = {narrow} i64 %x to {ty} %b = {narrow} i64 %y to {ty}
+                %turn = urem i64 %y, {width} %amount = {narrow} i64 %turn to {ty}"
+            )
+        };
         let (a, b) = (&format!("{ty} %a")[..], &format!("{ty} %b")[..]);
         for op in ["add", "sub", "mul", "and", "or", "xor"] {
             self.add(start, ty, &format!("%r = {op} {a}, %b"));

@@ -4,6 +4,8 @@
 mod agreement;
 mod emit;
 mod lift;
+#[cfg(test)]
+mod lifted;
 pub mod read;
 
 pub use emit::emit;

@@ -8,10 +8,13 @@ use std::path::Path;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+use super::module::ConstantKind;
 use super::{Limits, parse, run};
 
 const LANGUAGE: &str = include_str!("../../../../test/read-llvm/language.ll");
 const LIBC: &str = include_str!("../../../../test/read-llvm/libc.ll");
+const VECTORS: &str = include_str!("../../../../test/lifting/vectors.ll");
+const VARIADIC: &str = include_str!("../../../../test/platforms/library.hardened.ll");
 
 fn refusal(text: &str) -> String {
     parse(text).map(drop).expect_err(text).to_string()
@@ -30,13 +33,17 @@ fn each_broken_rule_is_named_with_its_line() {
 #[test]
 fn what_is_not_supported_is_refused_by_name() {
     for (text, message) in [
-        ("define void @f(<4 x i32> %v) { ret void }", "`<4 x i32>` is not supported: give clang -fno-vectorize"),
-        ("define void @f() { %x = insertelement <2 x i8> poison, i8 0, i32 0 ret void }", "-vectorize-slp=false"),
-        ("%t = type { [2 x x86_fp80] } @g = global %t zeroinitializer", "-mlong-double-64"),
-        ("define void @f() { %x = zext i8 0 to i128 ret void }", "`i128`"),
+        ("define void @f(<vscale x 4 x i32> %v) { ret void }", "`vscale`"),
+        ("%t = type { [2 x x86_fp80] } @g = global %t zeroinitializer", "(long double)"),
+        ("define void @f() { %x = zext i8 0 to i129 ret void }", "`i129`"),
+        ("@g = global [2 x <8 x i1>] zeroinitializer", "not whole bytes"),
+        (
+            "declare <2 x i8> @llvm.odd(<2 x i8>) define void @f() { call <2 x i8> @llvm.odd(<2 x i8> poison) ret void }",
+            "`@llvm.odd`",
+        ),
+        ("target triple = \"mips64el\" define void @f(ptr %p) { %x = va_arg ptr %p, i32 ret void }", "`va_arg`"),
         ("define void @f(i8* %p) { ret void }", "typed pointers"),
         ("define void @f(ptr addrspace(1) %p) { ret void }", "`addrspace`"),
-        ("define void @f(ptr %p) { %x = va_arg ptr %p, i32 ret void }", "`va_arg`"),
         ("define void @f(ptr %p) { %x = load atomic i8, ptr %p seq_cst, align 1 ret void }", "`atomic`"),
         ("define void @f(ptr inalloca(i8) %p) { ret void }", "`inalloca`"),
         ("define void @f() personality ptr null { ret void }", "-fno-exceptions"),
@@ -87,6 +94,23 @@ fn reads_the_syntax_of_other_versions() {
 }
 
 #[test]
+fn reads_the_literals_of_llvm_23() {
+    for (ty, literal, bits) in [
+        ("double", "f0x400921FB54442D11", 0x4009_21FB_5444_2D11_u64),
+        ("double", "-inf", 0xFFF0 << 48),
+        ("double", "+qnan", 0x7FF8 << 48),
+        ("double", "+nan(0x123)", 0x7FF8 << 48 | 0x123),
+        ("float", "-snan(0x5)", 0xFF80_0005),
+        ("float", "f0x3F800001", 0x3F80_0001),
+        ("float", "/* a\n** tenth */ 1.000000e-01", 0.1_f32.to_bits().into()),
+    ] {
+        let module = parse(&format!("@g = global {ty} {literal}")).unwrap();
+        assert_eq!(module.constants.values().next().unwrap().kind, ConstantKind::Float(bits), "{literal}");
+    }
+    assert!(refusal("/* a\nb */ @g = global float f0x400921FB54442D11").starts_with("line 2: "));
+}
+
+#[test]
 fn nesting_is_bounded() {
     let array = |depth| format!("{}i8{}", "[1 x ".repeat(depth), "]".repeat(depth));
     assert!(parse(&format!("@g = global {} zeroinitializer", array(64))).is_ok());
@@ -118,10 +142,12 @@ fn damaged_text_is_refused_or_run_but_never_panics() {
     let mut random = ChaCha8Rng::seed_from_u64(4);
     let mut below = |bound: usize| random.next_u32() as usize % bound;
     let limits = Limits { max_steps: Some(5_000), max_frames: 100, max_memory: 1 << 20 };
-    let extremes = ["0 ", "-1 ", "64 ", "i1 ", "i64 ", "poison ", "undef ", "null ", "9223372036854775807 ", "\"", "é"];
+    let extremes =
+        ["0 ", "-1 ", "64 ", "i1 ", "i64 ", "i128 ", "poison ", "undef ", "null ", "9223372036854775807 ", "\"", "é"];
     let (mut refused, mut ran) = (0, 0);
-    for round in 0..600 {
-        let mut words: Vec<_> = [LANGUAGE, LIBC][round % 2].split_inclusive([' ', '\n', ',', '(', ')']).collect();
+    for round in 0..800 {
+        let mut words: Vec<_> =
+            [LANGUAGE, LIBC, VECTORS, VARIADIC][round % 4].split_inclusive([' ', '\n', ',', '(', ')']).collect();
         let (here, there) = (below(words.len()), below(words.len()));
         let first = words[here].chars().next();
         match below(8) {

@@ -41,8 +41,8 @@ def time_program(name: str, runs: int, timeout: float) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         binary, module, program, expected, output = (Path(folder, it) for it in ("bin", "ll", "json", "want", "got"))
         measure([CLANG, "-O2", source, "-lm", "-o", str(binary)], nothing, nothing, timeout)
-        scalar = [CLANG, "-O2", "-fno-vectorize", "-fno-slp-vectorize", "-S", "-emit-llvm", source, "-o", "-"]
-        measure(scalar, nothing, module, timeout)
+        emit = [CLANG, "-O2", "-S", "-emit-llvm", source, "-o", "-"]
+        measure(emit, nothing, module, timeout)
         measure(["read-llvm", "--int-args", "1"], module, program, timeout)
         native = best_of(runs, [str(binary), scale], nothing, expected, timeout)
         lifted = best_of(runs, ["interp", scale], program, output, timeout)

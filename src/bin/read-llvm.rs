@@ -14,7 +14,7 @@ use brilkit::syntax::{self, Position};
     name = "read-llvm",
     version,
     after_help = "Examples:
-  clang -O2 -fno-vectorize -fno-slp-vectorize -S -emit-llvm program.c -o - | read-llvm | interp
+  clang -O2 -S -emit-llvm program.c -o - | read-llvm | interp
   bril2json < program.bril | emit-llvm | read-llvm --run - 10 -3"
 )]
 struct Options {

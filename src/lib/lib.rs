@@ -29,6 +29,8 @@ pub mod toolkit;
 
 pub mod exec;
 
+pub mod prove;
+
 pub mod report;
 
 pub mod llvm;

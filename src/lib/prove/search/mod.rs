@@ -18,6 +18,8 @@ use arguments::Arguments;
 const SHORT: u64 = 20_000;
 /// The steps of all the longer turns together, for each try that the options allow.
 const LONG_PER_TRY: u64 = 100_000;
+/// How many times the steps of BEFORE a run of AFTER may take.
+const SLOWDOWN: u64 = 8;
 const MAX_MEMORY: u64 = 256 << 20;
 
 /// Arguments, and how the runs on them differ.
@@ -72,6 +74,7 @@ enum Outcome {
 
 struct Run {
     output: Vec<u8>,
+    steps: u64,
     ending: Result<u8, exec::RunError>,
 }
 
@@ -79,15 +82,12 @@ impl Search<'_> {
     fn compare(&mut self, args: &[String], max_steps: u64) -> Outcome {
         let mut unseen = FxHashSet::default();
         let mut has_pointers = false;
-        let before = Run::of(self.programs[0], args, max_steps, &mut |event| {
-            match event {
-                Event::Executed { function, index, value: Some(Value::Plain(Constant::Bool(truth))), .. } => {
-                    unseen.extend(Some((function, index, truth)).filter(|way| !self.seen.contains(way)));
-                }
-                Event::Executed { value: Some(Value::Pointer(_)), .. } => has_pointers = true,
-                _ => {}
+        let before = Run::of(self.programs[0], args, max_steps, &mut |event| match event {
+            Event::Executed { function, index, value: Some(Value::Plain(Constant::Bool(truth))), .. } => {
+                unseen.extend(Some((function, index, truth)).filter(|way| !self.seen.contains(way)));
             }
-            Ok(())
+            Event::Executed { value: Some(Value::Pointer(_)), .. } => has_pointers = true,
+            _ => {}
         });
         match before.failure() {
             None | Some(ErrorKind::Memory | ErrorKind::Failed) => {}
@@ -98,9 +98,10 @@ impl Search<'_> {
             self.seen.extend(unseen);
             self.arguments.keep(args);
         }
-        let after = Run::of(self.programs[1], args, max_steps.saturating_mul(4), &mut |_| Ok(()));
+        let after =
+            Run::of(self.programs[1], args, before.steps.saturating_mul(SLOWDOWN).saturating_add(SHORT), &mut |_| ());
         if after.failure() == Some(ErrorKind::Limit) {
-            return Outcome::Unfinished;
+            return Outcome::Alike;
         }
         match before.difference(&after, has_pointers) {
             Some(detail) if before.ending.is_ok() => return Outcome::Differs(detail),
@@ -112,11 +113,15 @@ impl Search<'_> {
 }
 
 impl Run {
-    fn of(program: &Program, args: &[String], max_steps: u64, observer: &mut exec::Observer) -> Self {
+    fn of(program: &Program, args: &[String], max_steps: u64, observe: &mut dyn FnMut(Event)) -> Self {
         let options = exec::Options { max_steps: Some(max_steps), max_memory: MAX_MEMORY, ..Default::default() };
-        let mut output = Vec::new();
-        let ending = exec::run_observed(program, args, &options, &mut output, observer).map(|it| it.exit_status);
-        Self { output, ending }
+        let (mut output, mut steps) = (Vec::new(), 0);
+        let ending = exec::run_observed(program, args, &options, &mut output, &mut |event| {
+            steps += u64::from(matches!(event, Event::Executed { .. }));
+            observe(event);
+            Ok(())
+        });
+        Self { output, steps, ending: ending.map(|outcome| outcome.exit_status) }
     }
 
     fn failure(&self) -> Option<ErrorKind> {

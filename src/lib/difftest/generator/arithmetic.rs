@@ -253,6 +253,23 @@ pub(super) fn shift_idiom(b: &mut Builder) {
     show(b, &[&result]);
 }
 
+/// How lifted C spells a narrow integer: extended by its sign, masked, or picked out of a word and put back.
+pub(super) fn narrow_integer(b: &mut Builder) {
+    let (word, width) = (b.operand(&Type::Int), b.random.pick(&[8, 16, 32, 32, 1, 31]));
+    let mask = (1 << width) - 1;
+    let result = if b.random.chance(50) {
+        let raised = b.with_constant("shl", &word, 64 - width);
+        let (op, slip) = (b.random.pick(&["shr", "shr", "lshr"]), b.random.pick(&[0, 0, 0, 0, 1]));
+        b.with_constant(op, &raised, 64 - width - slip)
+    } else {
+        let address = b.operand(&Type::Int);
+        let shift = b.with_constant("shl", &address, 3);
+        let lowered = b.temporary(&Type::Int, "lshr", &[&word, &shift]);
+        b.with_constant("bitand", &lowered, mask)
+    };
+    show(b, &[&result]);
+}
+
 /// `x - x`, `x * 0`, `x + 0.0` and their like: laws for integers that floats do not all obey.
 pub(super) fn identities(b: &mut Builder) {
     let ty = if b.has(Feature::Float) && b.random.chance(40) { Type::Float } else { b.scalar_type() };

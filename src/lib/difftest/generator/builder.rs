@@ -225,6 +225,19 @@ impl<'a> Builder<'a> {
         name
     }
 
+    /// Like [`integer`](Self::integer), but no optimiser sees the value: `x * x + x` is even, whatever `x` is.
+    pub fn opaque(&mut self, value: i64) -> Name {
+        let first = self.scope.iter().find(|variable| variable.ty == Type::Int).map(|variable| variable.name.clone());
+        // The oldest variable is the likeliest to be a parameter.
+        let unknown = first.unwrap_or_else(|| self.operand(&Type::Int));
+        let square = self.temporary(&Type::Int, "mul", &[&unknown, &unknown]);
+        let even = self.temporary(&Type::Int, "add", &[&square, &unknown]);
+        let zero = self.remainder(&even, 2);
+        let name = if value == 0 { zero } else { self.with_constant("add", &zero, value) };
+        self.set_bounds(&name, Some((value, value)));
+        name
+    }
+
     /// `op` on an integer and a constant, into a new variable that keeps its value.
     pub fn with_constant(&mut self, op: &str, left: &Name, right: i64) -> Name {
         let right = self.integer(right);
@@ -398,6 +411,14 @@ impl<'a> Builder<'a> {
         if self.random.chance(35) {
             return self.operand(&Type::Bool);
         }
+        if self.random.chance(10) {
+            let (op, left, right) = (self.random.pick(&["and", "or"]), self.comparison(), self.comparison());
+            return self.temporary(&Type::Bool, op, &[&left, &right]);
+        }
+        self.comparison()
+    }
+
+    fn comparison(&mut self) -> Name {
         let (ty, ops) = match self.scalar_type() {
             Type::Float => (Type::Float, ["feq", "flt", "fle", "fgt", "fge"]),
             Type::Char => (Type::Char, ["ceq", "clt", "cle", "cgt", "cge"]),

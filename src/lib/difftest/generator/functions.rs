@@ -26,6 +26,10 @@ pub(super) enum Role {
     Releaser,
     /// It stores through its first parameter, which may alias what its caller has loaded.
     Writer,
+    /// It prints its parameter and returns it, so a call of it only looks pure.
+    Echo,
+    /// It returns the cell that its parameter points to, after adding one to it.
+    Counter,
 }
 
 #[derive(Clone)]
@@ -56,6 +60,8 @@ impl Signature {
             Role::Allocator => result = Some(pointer),
             Role::Releaser => (params, result) = (vec![pointer], None),
             Role::Writer => params.insert(0, pointer),
+            Role::Echo => (params, result) = (vec![Type::Int], Some(Type::Int)),
+            Role::Counter => (params, result) = (vec![Type::Int.pointer_to()], Some(Type::Int)),
             _ if has_memory && !is_main && random.chance(45) => {
                 params.extend(std::iter::repeat_n(pointer.clone(), random.pick(&[1, 1, 2])));
                 params.extend(random.chance(15).then(|| pointer.clone().pointer_to()));
@@ -68,7 +74,8 @@ impl Signature {
             params.insert(0, Type::Int);
             signature.countdown = Some(random.pick(&[2, 3, 3, 5, 12]));
         }
-        let cells = if matches!(role, Role::Releaser | Role::Writer) { 1 } else { random.between(1, 4) };
+        let cells =
+            if matches!(role, Role::Releaser | Role::Writer | Role::Counter) { 1 } else { random.between(1, 4) };
         Self { params, result, cells, ..signature }
     }
 }
@@ -81,8 +88,11 @@ pub(super) fn program(random: &mut Random, plan: &Plan) -> Case {
     if plan.features.has(Feature::Mem) {
         roles.extend([Role::Allocator, Role::Releaser, Role::Writer, Role::Writer]);
     }
-    for _ in 0..random.pick(&[0, 0, 1, 1, 1, 2, 2, 3]) {
-        let (role, name) = (random.pick(&roles), names.fresh(random));
+    let mut chosen = Vec::from_iter(random.chance(30).then_some(Role::Echo));
+    chosen.extend((plan.features.has(Feature::Mem) && random.chance(30)).then_some(Role::Counter));
+    chosen.extend((0..random.pick(&[0, 0, 1, 1, 1, 2, 2, 3])).map(|_| random.pick(&roles)));
+    for role in chosen {
+        let name = names.fresh(random);
         let mut group = vec![Signature::new(random, plan, name, role)];
         if role == Role::Recursive && random.chance(25) {
             group.push(Signature { name: names.fresh(random), ..group[0].clone() });
@@ -130,6 +140,13 @@ fn function(b: &mut Builder, partner: &Signature) -> Function {
             memory::store(b, &args[0].name, &args[0].ty);
             body(b);
             finish(b);
+        }
+        Role::Echo => ["print", "ret"].iter().for_each(|op| b.effect(op, &[&args[0].name])),
+        Role::Counter => {
+            let old = b.temporary(&Type::Int, "load", &[&args[0].name]);
+            let new = b.with_constant("add", &old, 1);
+            b.effect("store", &[&args[0].name, &new]);
+            b.effect("ret", &[&new]);
         }
         Role::Recursive => recursive(b, &args[0].name, partner),
         Role::LoopsToEntry => loop_to_entry(b, &args[0].name),
@@ -185,6 +202,14 @@ fn recursive(b: &mut Builder, depth: &Name, partner: &Signature) {
         args[0] = b.with_constant("sub", depth, 1);
         result = partner.result.as_ref().map(|ty| b.declare_new(ty, false));
         emit_call(b, partner, args, result.as_ref());
+    }
+    if let Some(partial) = result.clone().filter(|_| partner.result == Some(Type::Int) && b.random.chance(50)) {
+        // `ret n * f(n - 1)`, which becomes a tail call only by carrying the product along.
+        let (op, other) = (b.random.pick(&["add", "mul", "sub"]), b.operand(&Type::Int));
+        let mut operands = [b.random.pick(&[depth, &other]), &partial];
+        b.random.shuffle(&mut operands);
+        let whole = b.temporary(&Type::Int, op, &operands);
+        return b.effect("ret", &[&whole]);
     }
     if b.random.chance(50) {
         // A tail call.

@@ -3,10 +3,10 @@
 use super::arithmetic::show;
 use super::builder::{Bounds, Escape};
 use super::{Builder, branches, memory};
-use crate::syntax::{Name, Type};
+use crate::syntax::{Literal, Name, Type};
 
 /// The most times that one instruction runs in one call.
-const MAX_REPEATS: i64 = 160;
+pub(super) const MAX_REPEATS: i64 = 160;
 
 /// How a counter moves, and when its loop goes on.
 pub(super) struct Counting {
@@ -41,7 +41,10 @@ impl Counting {
 
     /// Up to `trips` trips, as the program's data decides.
     fn variable(b: &mut Builder, trips: i64) -> Self {
-        let (count, zero) = (b.bounded(trips), b.integer(0));
+        // An outer loop's counter makes a triangular nest.
+        let fits = |(low, high): Bounds| 0 <= low && low < high && high <= trips;
+        let known = b.find(|variable| variable.ty == Type::Int && variable.bounds.is_some_and(fits));
+        let (count, zero) = (known.map_or_else(|| b.bounded(trips), |variable| variable.name), b.integer(0));
         let (start, step, comparison, limit, bounds) = match b.random.chance(65) {
             true => (zero, 1, "lt", count, (0, trips - 1)),
             false => (count, -1, "gt", zero, (1, trips)),
@@ -140,6 +143,23 @@ pub(super) fn repeat(b: &mut Builder, counting: &Counting, write: impl FnOnce(&m
     b.variable_mut(&counter).expect("it was declared outside the loop").is_unread = b.random.chance(40);
 }
 
+/// The shortest loop there is: a flag that is turned over twice. It may be entered from two places.
+pub(super) fn twice(b: &mut Builder, write: impl FnOnce(&mut Builder)) {
+    let (again, body, exit) = (b.literal(&Type::Bool, Literal::Bool(false)), b.new_label(), b.new_label());
+    if b.random.chance(50) {
+        let (condition, detour) = (b.condition(), b.new_label());
+        b.branch(&condition, &body, &detour);
+        b.place(&detour);
+    }
+    b.place(&body);
+    b.repeats *= 2;
+    b.scoped(write);
+    b.repeats /= 2;
+    b.assign(&again, &Type::Bool, "not", &[&again]);
+    b.branch(&again, &body, &exit);
+    b.place(&exit);
+}
+
 /// A number of trips that keeps the run short, if there is room for a loop.
 pub(super) fn affordable_trips(b: &mut Builder) -> Option<i64> {
     let most = b.random.pick(&[3, 4, 4, 5, 6, 9, 40]).min(MAX_REPEATS / b.repeats);
@@ -191,12 +211,19 @@ pub(super) fn over_array(b: &mut Builder) {
     if b.takes_risk() {
         (low, high) = b.random.pick(&[(low - 1, high), (low, high + 1)]);
     }
+    let has_neighbour = high > low && b.random.chance(30);
+    high -= i64::from(has_neighbour);
     let trips = high - low + 1;
     if b.repeats * trips > MAX_REPEATS {
         return;
     }
     let (start, step) = b.random.pick(&[(low, 1), (low, 1), (high, -1)]);
-    let counting = Counting::constant(b, start, step, trips);
+    let mut counting = Counting::constant(b, start, step, trips);
+    if b.random.chance(40) {
+        // Then only a test at run time can tell that every index is in bounds.
+        let zero = b.opaque(0);
+        counting.limit = b.temporary(&Type::Int, "add", &[&counting.limit, &zero]);
+    }
     b.accumulator(&Type::Int);
     b.scoped(|b| {
         // The cursor is not declared, since it has no cell once the loop ends.
@@ -216,6 +243,11 @@ pub(super) fn over_array(b: &mut Builder) {
             };
             for _ in 0..b.random.between(1, 2) {
                 memory::load_or_store(b, &cell, &array.ty);
+                if has_neighbour && b.random.chance(70) {
+                    let next = b.with_constant("add", index, 1);
+                    let neighbour = b.temporary(&array.ty, "ptradd", &[&array.name, &next]);
+                    memory::load_or_store(b, &neighbour, &array.ty);
+                }
                 b.statements(1);
             }
             b.observe(outer);

@@ -7,7 +7,7 @@
 use super::arithmetic::{fresh_constant, show};
 use super::builder::{Bounds, Variable};
 use super::functions::{self, Role};
-use super::loops::{Counting, repeat};
+use super::loops::{Counting, affordable_trips, repeat};
 use super::{Builder, Feature};
 use crate::syntax::{Name, Type};
 
@@ -203,6 +203,45 @@ pub(super) fn access_around_clobber(b: &mut Builder) {
         }
     }
     load(b, &watched, &base.ty);
+}
+
+/// `*p += x`. In a loop, the cell could be kept in a variable.
+pub(super) fn update_cell(b: &mut Builder) {
+    let pointer = b.find(|variable| matches!(variable.ty.pointee(), Some(Type::Int | Type::Float)));
+    let Some(Variable { name: pointer, ty, .. }) = pointer else { return };
+    let ty = cell_type(&ty);
+    let (old, term) = (b.temporary(ty, "load", &[&pointer]), b.operand(ty));
+    let new = b.temporary(ty, if *ty == Type::Int { "add" } else { "fadd" }, &[&old, &term]);
+    b.effect("store", &[&pointer, &new]);
+}
+
+/// A region that a collector must keep, though all that leads to it is another region, or a pointer into its middle.
+pub(super) fn last_reference(b: &mut Builder) {
+    let ty = Type::Int.pointer_to();
+    let [pointer, table] = [(); 2].map(|()| b.unused_name());
+    let [one, two, back] = [1, 2, -1].map(|value| b.integer(value));
+    let (value, is_in_table) = (b.operand(&Type::Int), b.random.chance(60));
+    b.assign(&pointer, &ty, "alloc", &[&two]);
+    b.effect("store", &[&pointer, &value]);
+    b.assign(&pointer, &ty, "ptradd", &[&pointer, &one]);
+    if is_in_table {
+        b.assign(&table, &ty.clone().pointer_to(), "alloc", &[&one]);
+        b.effect("store", &[&table, &pointer]);
+        b.assign(&pointer, &ty, "alloc", &[&one]);
+    }
+    if let Some(trips) = affordable_trips(b) {
+        let (counting, garbage) = (Counting::constant(b, 0, 1, trips), b.unused_name());
+        repeat(b, &counting, |b, index| {
+            b.assign(&garbage, &ty, "alloc", &[&two]);
+            b.effect("store", &[&garbage, index]);
+        });
+    }
+    b.statements(2);
+    if is_in_table {
+        b.assign(&pointer, &ty, "load", &[&table]);
+    }
+    b.assign(&pointer, &ty, "ptradd", &[&pointer, &back]);
+    load(b, &pointer, &ty);
 }
 
 /// A second name for a cell, or a variable that points now here and now there.

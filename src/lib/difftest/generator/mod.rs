@@ -9,6 +9,7 @@ mod arithmetic;
 mod branches;
 mod builder;
 mod damage;
+mod drills;
 mod features;
 mod functions;
 mod layout;
@@ -16,10 +17,14 @@ mod literals;
 mod loops;
 mod memory;
 mod names;
+mod pool;
 mod ssa;
+mod trip_counts;
 mod trivia;
 
 pub(super) use damage::damage;
+#[cfg(test)]
+pub(super) use drills::{ROUND, deal};
 pub use features::{Feature, Features};
 pub(super) use literals::LARGEST_PORTABLE;
 pub use trivia::Trivia;
@@ -47,8 +52,11 @@ const TEMPLATES: &[(usize, Feature, Template)] = &[
     (3, Feature::Core, arithmetic::constant_expression),
     (3, Feature::Core, arithmetic::chain_of_constants),
     (2, Feature::Core, arithmetic::extreme_value),
+    (7, Feature::Core, pool::values),
+    (5, Feature::Mem, pool::cells),
     (4, Feature::Traps, arithmetic::unused_failure),
     (4, Feature::Bits, arithmetic::shift_idiom),
+    (3, Feature::Bits, arithmetic::narrow_integer),
     (3, Feature::Math, arithmetic::select),
     (2, Feature::Char, arithmetic::character),
     (2, Feature::Bitcast, arithmetic::bits_of_float),
@@ -64,6 +72,7 @@ const TEMPLATES: &[(usize, Feature, Template)] = &[
     (5, Feature::Speculate, branches::speculation),
     (8, Feature::Speculate, branches::guard),
     (12, Feature::Core, loops::counted),
+    (8, Feature::Core, trip_counts::counted_loop),
     (6, Feature::Core, loops::use_of_counter),
     (2, Feature::Core, loops::tangle),
     (6, Feature::Mem, loops::over_array),
@@ -72,6 +81,8 @@ const TEMPLATES: &[(usize, Feature, Template)] = &[
     (9, Feature::Mem, memory::access_around_clobber),
     (4, Feature::Mem, memory::alias),
     (2, Feature::Mem, memory::swap_cells),
+    (3, Feature::Mem, memory::update_cell),
+    (10, Feature::NoFree, memory::last_reference),
     (3, Feature::Null, memory::null),
     (3, Feature::Mem, memory::misuse),
     (10, Feature::Core, functions::call),
@@ -109,6 +120,7 @@ pub fn generate(seed: u64, index: u64, features: Features) -> Case {
     let random = &mut Random::new(seed, index);
     let plan = Plan::new(random, features);
     let mut case = functions::program(random, &plan);
+    drills::deal(&mut case.program, seed, index, features);
     for function in &mut case.program.functions {
         if random.chance(15) {
             layout::shuffle_blocks(function, random);

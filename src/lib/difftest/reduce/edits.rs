@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::inline;
+use super::{control, inline};
 use crate::difftest::Case;
 use crate::difftest::observe::Observations;
 use crate::ir::Constant;
-use crate::syntax::{Code, Function, Instruction, Literal, Name, Type};
+use crate::syntax::{Code, Function, Instruction, Literal, Name, Parameter, Type};
 
 pub(super) type Edit = Box<dyn Fn(&mut Case)>;
 
@@ -18,11 +18,13 @@ pub(super) type Strategy = fn(&Case, &Observations) -> Vec<Edit>;
 
 /// The boldest come first, so that the many small ones have little left to work on.
 pub(super) const STRATEGIES: &[Strategy] = &[
-    settle_all_branches,
+    control::settle_all_branches,
+    control::start_at_callee,
     drop_prints,
     drop_functions,
     cut_ranges,
-    settle_branches,
+    control::settle_branches,
+    control::follow_jumps,
     delete_instructions,
     drop_operands,
     print_earlier,
@@ -30,7 +32,10 @@ pub(super) const STRATEGIES: &[Strategy] = &[
     simplify_signatures,
     inline::inline_calls,
     substitute_operands,
+    control::run_loops_twice,
     simplify_literals,
+    make_literals,
+    make_arguments,
 ];
 
 /// A function's index, and an index in its `instrs`.
@@ -46,11 +51,11 @@ pub(super) fn sites(case: &Case) -> impl Iterator<Item = (Site, &Instruction)> {
     })
 }
 
-fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
+pub(super) fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
     Box::new(change)
 }
 
-fn replace((function, index): Site, instruction: Instruction) -> Edit {
+pub(super) fn replace((function, index): Site, instruction: Instruction) -> Edit {
     edit(move |case| case.program.functions[function].instrs[index] = instruction.clone().into())
 }
 
@@ -65,29 +70,6 @@ fn delete(doomed: Vec<Site>) -> Edit {
 fn halvings(length: usize) -> impl Iterator<Item = Range<usize>> {
     let widths = std::iter::successors(Some(length.max(1)), |width| (*width > 1).then(|| width.div_ceil(2)));
     widths.flat_map(move |width| (0..length).step_by(width).rev().map(move |start| start..length.min(start + width)))
-}
-
-fn jump_of(branch: &Instruction, label: usize) -> Instruction {
-    Instruction { op: "jmp".into(), labels: vec![branch.labels[label].clone()], ..Instruction::default() }
-}
-
-fn is_branch(instruction: &Instruction) -> bool {
-    instruction.op == "br" && instruction.labels.len() == 2
-}
-
-/// Turns all the branches that only ever went one way into jumps.
-fn settle_all_branches(case: &Case, observed: &Observations) -> Vec<Edit> {
-    let settled = sites(case).filter(|(_, instruction)| is_branch(instruction)).filter_map(|(site, branch)| {
-        let [was_false, was_true] = observed.instructions[site.0][site.1].truths;
-        (was_false != was_true).then(|| replace(site, jump_of(branch, usize::from(was_false))))
-    });
-    let settled: Vec<Edit> = settled.collect();
-    vec![edit(move |case| settled.iter().for_each(|settle| settle(case)))]
-}
-
-fn settle_branches(case: &Case, _: &Observations) -> Vec<Edit> {
-    let branches = sites(case).filter(|(_, instruction)| is_branch(instruction));
-    branches.flat_map(|(site, branch)| [1, 0].map(|label| replace(site, jump_of(branch, label)))).collect()
 }
 
 /// One wrong value is enough, and whatever fed only the others is then dead.
@@ -278,6 +260,39 @@ fn simpler(literal: &Literal) -> Vec<Literal> {
         Literal::Char(_) => vec![Literal::Char('a')],
         _ => Vec::new(),
     }
+}
+
+/// Replaces a computation by a plain literal. Unlike `cut`, this changes the value, and so may shorten a loop.
+fn make_literals(case: &Case, _: &Observations) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (site, instruction) in sites(case).filter(|(_, it)| it.op != "const" && it.op != "phi") {
+        let (Some(dest), Some(ty)) = (&instruction.dest, &instruction.ty) else { continue };
+        let literals = match ty {
+            Type::Int => [0, 1].map(Literal::Int),
+            Type::Bool => [false, true].map(Literal::Bool),
+            _ => continue,
+        };
+        edits.extend(literals.map(|value| replace(site, Instruction::constant(dest.clone(), ty.clone(), value))));
+    }
+    edits
+}
+
+/// Turns a constant of `@main` into an argument. A constant is the easier to read, so this is a last resort for a
+/// program that is still too long to take in at a glance.
+fn make_arguments(case: &Case, _: &Observations) -> Vec<Edit> {
+    const GLANCE: usize = 10;
+    let is_long = case.program.instruction_count() > GLANCE;
+    let in_main = sites(case).filter(|(site, _)| is_long && case.program.functions[site.0].name == "main");
+    let to_argument = |((function, index), constant): (Site, &Instruction)| {
+        let value = constant.value.as_ref().filter(|value| matches!(value, Literal::Int(_) | Literal::Bool(_)))?;
+        let (parameter, argument) = (Parameter::new(constant.dest.clone()?, constant.ty.clone()?), value.to_string());
+        Some(edit(move |case| {
+            case.program.functions[function].instrs.remove(index);
+            case.program.functions[function].args.push(parameter.clone());
+            case.args.push(argument.clone());
+        }))
+    };
+    in_main.filter_map(to_argument).collect()
 }
 
 fn simplify_literals(case: &Case, _: &Observations) -> Vec<Edit> {

@@ -6,6 +6,7 @@
 //! up to it without changing what follows.
 
 pub(super) mod cleanup;
+mod control;
 mod edits;
 mod inline;
 mod oddities;

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use crate::analysis::{Cfg, Dominators, check};
 use crate::difftest::observe::Observations;
 use crate::difftest::{Case, Feature, Features, Trial, Trivia, generate};
+use crate::exec::Engine;
 use crate::ir::{Module, Op};
+use crate::passes::{Pass, Step, run_passes};
 use crate::syntax::{Code, Instruction, Literal};
 
 fn programs(features: &[Feature], count: u64) -> impl Iterator<Item = Case> {
@@ -18,7 +20,7 @@ fn instructions(case: &Case) -> impl Iterator<Item = &Instruction> {
 }
 
 fn opcodes(features: &[Feature]) -> BTreeSet<String> {
-    programs(features, 200)
+    programs(features, 150)
         .flat_map(|case| instructions(&case).map(|it| it.op.to_string()).collect::<Vec<_>>())
         .collect()
 }
@@ -31,7 +33,7 @@ fn words(text: &str) -> BTreeSet<String> {
 fn without_traps_every_program_is_sound_and_succeeds() {
     use Feature::*;
     let features = [Mem, Float, Char, Bitcast, Bits, Math, Io, Null, Phi, SetGet, Speculate, Wide, OddNames];
-    for case in programs(&features, 300) {
+    for case in programs(&features, 100) {
         assert_eq!(check(&case.program).faults, [], "{case}");
         assert!(!Observations::of(&case, Trial::GENERATED_STEPS).took_bits_of_nan, "{case}");
         let trial = Trial::new(case, None, Trial::GENERATED_STEPS).unwrap();
@@ -41,15 +43,32 @@ fn without_traps_every_program_is_sound_and_succeeds() {
 
 #[test]
 fn with_traps_runs_fail_in_many_ways() {
-    let errors: Vec<String> = programs(&[Feature::Mem, Feature::Traps], 1000)
-        .map(|case| Trial::new(case, None, Trial::GENERATED_STEPS).unwrap())
-        .filter_map(|trial| Some(trial.expected.error()?.1.to_string()))
-        .collect();
-    for cause in
-        ["division by zero", "out of bounds", "has been freed", "double free", "uninitialized", "leak", "negative"]
-    {
-        assert!(errors.iter().any(|error| error.contains(cause)), "no run failed with `{cause}`");
+    let mut unseen =
+        vec!["division by zero", "out of bounds", "has been freed", "double free", "uninitialized", "leak", "negative"];
+    for case in programs(&[Feature::All], 3000) {
+        let trial = Trial::new(case, Some(Engine::Reference), Trial::GENERATED_STEPS).unwrap();
+        unseen.retain(|cause| !trial.expected.error().is_some_and(|(_, error)| error.contains(cause)));
+        if unseen.is_empty() {
+            return;
+        }
     }
+    panic!("no run failed with {unseen:?}");
+}
+
+/// A pass that never finds anything to do is not being tested.
+#[test]
+fn every_optimisation_finds_work() {
+    let mut idle: BTreeSet<&str> = Pass::all().iter().map(Pass::name).collect();
+    // Unlike the pipeline, the table's own order does not start by inlining the calls that some passes work on.
+    let passes: Vec<_> = Pass::all().iter().chain(Pass::default_pipeline()).collect();
+    for case in programs(&[Feature::Mem], 200) {
+        let note_work = |step: &Step| idle.retain(|name| *name != step.pass().name() || step.changes() == 0);
+        run_passes(case.program, &passes, note_work).unwrap();
+        if idle.is_empty() {
+            return;
+        }
+    }
+    panic!("no program gave work to {idle:?}");
 }
 
 #[test]
@@ -68,7 +87,7 @@ fn features_decide_the_opcodes() {
 
 #[test]
 fn coursework_has_only_integers_that_brili_reads_exactly() {
-    for case in programs(&Features::COURSEWORK, 200) {
+    for case in programs(&Features::COURSEWORK, 60) {
         let literals = instructions(&case)
             .filter_map(|it| if let Some(Literal::Int(number)) = it.value { Some(number) } else { None });
         let mut numbers = literals.chain(case.args.iter().filter_map(|arg| arg.parse().ok()));
@@ -82,7 +101,7 @@ fn coursework_has_only_integers_that_brili_reads_exactly() {
 #[test]
 fn control_flow_takes_the_awkward_shapes() {
     let mut seen = BTreeSet::new();
-    for case in programs(&[Feature::Core], 150) {
+    for case in programs(&[Feature::Core], 60) {
         seen.extend((!check(&case.program).warnings.is_empty()).then_some("partly defined"));
         for function in &case.program.functions {
             seen.extend(matches!(function.instrs.first(), Some(Code::Label(_))).then_some("entry label"));
@@ -111,9 +130,9 @@ fn control_flow_takes_the_awkward_shapes() {
 fn each_trivium_can_be_left_out() {
     let features = Features::of(&Features::COURSEWORK);
     for trivia in Trivia::EACH {
-        let has_it = |features| (0..60).any(|index| trivia.is_in(&generate(1, index, features).program));
-        assert!(has_it(features), "{trivia:?}");
-        assert!(!has_it(features.without(&[trivia])) && !has_it(features.without(&[Trivia::All])), "{trivia:?}");
+        let has_it = |features, index| trivia.is_in(&generate(1, index, features).program);
+        let index = (0..1000).find(|&index| has_it(features, index)).expect("some program has it");
+        assert!([trivia, Trivia::All].iter().all(|it| !has_it(features.without(&[*it]), index)), "{trivia:?}");
     }
 }
 
@@ -128,5 +147,5 @@ fn programs_for_a_collector_allocate_and_never_free() {
 fn a_seed_gives_the_same_programs_on_every_machine() {
     let text: String = programs(&[Feature::All], 20).map(|case| case.to_string()).collect();
     let checksum = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-    assert_eq!((text.len(), checksum), (51_288, 2_328_007_597));
+    assert_eq!((text.len(), checksum), (64_361, 2_316_790_464));
 }

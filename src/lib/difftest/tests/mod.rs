@@ -1,3 +1,5 @@
 mod campaign;
 mod formats;
 mod generator;
+mod planted;
+mod reduce;

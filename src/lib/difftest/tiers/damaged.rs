@@ -12,8 +12,19 @@ use crate::report::{self, Picture};
 use crate::syntax::Program;
 
 /// The tiers that a damaged program goes through.
-const TIERS_TAKEN: &[&str] =
-    &["text", "tiered", "memory-limit", "ssa-phi", "ssa-set-get", "from-ssa", "dce", "opt", "facts", "llvm-run"];
+const TIERS_TAKEN: &[&str] = &[
+    "text",
+    "tiered",
+    "memory-limit",
+    "block-counts",
+    "ssa-phi",
+    "ssa-set-get",
+    "from-ssa",
+    "dce",
+    "opt",
+    "facts",
+    "llvm-run",
+];
 
 pub(super) fn variant(trial: &Trial) -> Option<Trial> {
     // Any numbers will do that depend on the program alone.

@@ -1,19 +1,15 @@
 //! The tiers that run a program on the fast engines.
 
-use super::{Verdict, find_opcode};
+use super::Verdict;
 use crate::difftest::oracle::judge_engine;
-use crate::difftest::run::Run;
+use crate::difftest::run::{Captured, Run};
 use crate::difftest::{Case, Fault, FaultKind, Rejection, Trial};
-use crate::exec::{Engine, ErrorKind, Options};
+use crate::exec::{self, BlockCounts, Engine, ErrorKind, Options};
 
 /// Holds an engine to everything that the reference engine did.
 pub(super) fn on_engine(trial: &Trial, options: &Options) -> Verdict {
     let Case { program, args } = &trial.case;
-    let actual = Run::of(program, args, options);
-    if actual.failed_with(ErrorKind::Refused) && find_opcode(program, &["speculate", "guard", "commit"]).is_some() {
-        return Err(Rejection::Skipped);
-    }
-    Ok(judge_engine(trial, actual)?)
+    Ok(judge_engine(trial, Run::of(program, args, options))?)
 }
 
 pub(super) fn forced(engine: Engine) -> Options {
@@ -39,4 +35,23 @@ pub(super) fn agree_under(Case { program, args }: &Case, limits: Options) -> Res
     let (_, right) = expected.error().unwrap_or((ErrorKind::Limit, "no error"));
     let detail = format!("the reference engine stops after {} bytes of output with: {right}", expected.stdout.len());
     Err(Fault::new(FaultKind::WrongError, detail).shown_by(actual))
+}
+
+/// Counting blocks must not change the run, and every engine must count alike, also up to an error.
+pub(super) fn count_blocks(trial: &Trial) -> Verdict {
+    let Case { program, args } = &trial.case;
+    let counted = |options: Options| -> Result<_, Rejection> {
+        let (mut stdout, mut counts) = (Captured::default(), BlockCounts::new(program)?);
+        let ending = exec::run_counted(program, args, &options, &mut stdout, &mut counts).into();
+        judge_engine(trial, Run { stdout: stdout.0, ending })?;
+        Ok(counts.by_name())
+    };
+    let (expected, actual) = (counted(forced(Engine::Reference))?, counted(eager_to_compile())?);
+    match expected.iter().zip(actual.values()).find(|((_, right), wrong)| right != wrong) {
+        Some(((function, right), wrong)) => {
+            let detail = format!("the blocks of @{function} ran {right:?} times, but were counted as {wrong:?}");
+            Err(Fault::new(FaultKind::WrongCount, detail).into())
+        }
+        None => Ok(()),
+    }
 }

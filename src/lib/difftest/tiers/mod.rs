@@ -12,7 +12,7 @@ use super::{Fault, FaultKind, Rejection, Trial, claims};
 use crate::analysis::{Findings, check, check_ssa};
 use crate::exec::{Engine, Options};
 use crate::ir::Op;
-use crate::passes::{Form, Pass, Placement, dce, from_ssa, run_passes, to_ssa};
+use crate::passes::{Form, Goal, Pass, Placement, dce, from_ssa, run_pipeline, to_ssa};
 use crate::syntax::{Instruction, Literal, Program, Type};
 
 type Verdict = Result<(), Rejection>;
@@ -60,6 +60,7 @@ pub static TIERS: &[Tier] = &[
     })
     .one_in(8),
     tier("strict", |trial| cut_short(trial, |_| Options { strict: true, ..Options::default() })).one_in(8),
+    tier("block-counts", engines::count_blocks).one_in(8),
     tier("ssa-phi", |trial| through_ssa(trial, &[Form::Phi], Placement::Pruned)),
     tier("ssa-phi-minimal", |trial| through_ssa(trial, &[Form::Phi], Placement::Minimal)).one_in(4),
     tier("ssa-set-get", |trial| through_ssa(trial, &[Form::SetGet], Placement::Pruned)).one_in(2),
@@ -68,8 +69,16 @@ pub static TIERS: &[Tier] = &[
     tier("from-ssa", |trial| leave_ssa(trial, input(trial))).one_in(4),
     tier("dce", |trial| transformed(trial, &dce(input(trial))?)),
     tier("ssa-dce", |trial| leave_ssa(trial, dce(ssa_of(trial)?)?)).one_in(4),
-    tier("opt", |trial| optimized(trial, &Pass::default_pipeline())).one_in(2),
-    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass]))).one_in(16),
+    tier("opt", |trial| optimized(trial, &Goal::Speed.pipeline(), Goal::Speed)).one_in(3),
+    tier("opt-size", |trial| optimized(trial, &Goal::Size.pipeline(), Goal::Size)).one_in(16),
+    tier("opt-each-pass", |trial| Pass::all().iter().try_for_each(|pass| optimized(trial, &[pass], Goal::Speed)))
+        .one_in(32),
+    // Each pass then meets code that others have prepared, as the pipeline never leaves it.
+    tier("opt-other-orders", |trial| {
+        optimized(trial, &Vec::from_iter(Pass::all()), Goal::Speed)?;
+        optimized(trial, &Vec::from_iter(Pass::all().iter().rev()), Goal::Speed)
+    })
+    .one_in(8),
     // In SSA each assignment has a claim of its own, and so a stronger one.
     tier("facts", |trial| {
         claims::judge(trial, &trial.case.program).and_then(|()| claims::judge(trial, &ssa_of(trial)?))
@@ -187,18 +196,14 @@ fn count_after_ssa(trial: &Trial, program: Program) -> Result<Option<u64>, Rejec
     count_transformed(trial, &program)
 }
 
-/// Runs the checker after each pass that leaves another program, whatever it says that it did, and judges the result.
-fn optimized(trial: &Trial, passes: &[&'static Pass]) -> Verdict {
-    let mut verdict = Ok(());
-    let mut before = None;
-    let program = run_passes(input(trial), passes, |step| {
-        let after = (verdict.is_ok() && trial.is_sound).then(|| step.program());
-        if let Some(program) = after.as_ref().filter(|_| after != before) {
-            verdict = stays_sound(trial, program, if step.is_ssa() { check_ssa } else { check });
-        }
-        before = after;
-    })?;
-    verdict?;
+/// Verifies the IR after each pass, and judges the result. Neither depends on what a pass says that it did.
+fn optimized(trial: &Trial, passes: &[&'static Pass], goal: Goal) -> Verdict {
+    let mut is_broken = false;
+    let result = run_pipeline(input(trial), passes, goal, |step| step.verify().inspect_err(|_| is_broken = true));
+    let program = match result {
+        Err(error) if is_broken => return ill_formed(error),
+        result => result?,
+    };
     let is_extension = |opcode: &&str| Op::named(opcode).is_some_and(|op| op.info().is_extension);
     let opcodes = instructions(&program).map(|it| it.op.as_str());
     if let Some(new) = opcodes.filter(is_extension).find(|it| find_opcode(&trial.case.program, &[it]).is_none()) {

@@ -18,6 +18,8 @@ use crate::ir::{Block, Function, Inst};
 pub(crate) struct Context {
     /// How many instructions inlining and unrolling may still add to the program.
     pub room: usize,
+    /// The room also binds the passes that only ever copy a few instructions.
+    pub(super) is_frugal: bool,
     /// The whole program is well typed and has no `any`, so every annotation is true. Otherwise only those that a
     /// run checks can be believed.
     pub annotations_hold: bool,
@@ -34,6 +36,11 @@ impl Context {
     /// Takes `size` out of the room, if there is that much.
     pub fn spend(&mut self, size: usize) -> bool {
         self.room.checked_sub(size).map(|left| self.room = left).is_some()
+    }
+
+    /// Whether a few instructions may be copied to save a jump.
+    pub fn allows_small_copy(&mut self, size: usize) -> bool {
+        !self.is_frugal || self.spend(size)
     }
 
     pub fn graph(&mut self, function: &Function) -> Rc<Graph> {

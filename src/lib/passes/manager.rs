@@ -13,11 +13,12 @@ use cranelift_entity::SecondaryMap;
 use super::calls::purity::Summaries;
 use super::context::{Context, Graph};
 use super::control::block_layout;
+use super::declarations::Declarations;
 use super::pipeline::{ENTER_SSA, Goal, LEAVE_SSA, Pass, Run};
 use super::scalar::copy_propagation;
 use super::{Placement, ssa};
 use crate::analysis::{Invariants, signatures, static_types, verify_module};
-use crate::ir::{BlockData, ENTRY, FuncId, Function, Immediate, Inst, Module, Op};
+use crate::ir::{ENTRY, FuncId, Function, Module, Op};
 use crate::syntax::{Error, Program};
 
 /// The state of things just after one pass has run.
@@ -97,6 +98,7 @@ pub fn run_pipeline(
     let max_size = goal.max_size(program.instruction_count());
     let mut manager = Manager { module: Module::from_program(&program)?, max_size, ..Manager::default() };
     drop(program);
+    manager.context.is_frugal = goal == Goal::Size;
     for &pass in [&ENTER_SSA].iter().chain(passes).chain(&[&LEAVE_SSA]) {
         let needs_ssa = !matches!(pass.run, Run::Plain(_)) && pass.name() != LEAVE_SSA.name();
         if needs_ssa != manager.is_ssa {
@@ -110,7 +112,13 @@ pub fn run_pipeline(
         };
         manager.report(pass, changes, &mut after_each)?;
     }
-    manager.module.functions.iter_mut().for_each(|(id, function)| satisfy_brilirs(id, function));
+    for (id, function) in manager.module.functions.iter_mut() {
+        Declarations::RET.restore(id, function);
+        // `brilirs` crashes on a function with nothing at all in it, and a label costs nothing.
+        if function.size() == 0 {
+            function.blocks[ENTRY].label.get_or_insert("entry".into());
+        }
+    }
     Ok(manager.module.into_program())
 }
 
@@ -146,7 +154,7 @@ impl Manager {
     /// Gets ready to run a pass, unless it is settled everywhere.
     fn prepare(&mut self, bit: u64) -> Option<()> {
         self.module.functions.keys().find(|&id| self.records[id].settled & bit == 0)?;
-        self.context.room = self.max_size.saturating_sub(self.module.functions.values().map(Function::size).sum());
+        self.context.room = self.max_size.saturating_sub(self.module.functions.values().map(likely_size).sum());
         Some(())
     }
 
@@ -202,6 +210,11 @@ impl Manager {
     }
 }
 
+/// How long the function may turn out: each phi may become a copy, and an edge that skips a block a jump.
+fn likely_size(function: &Function) -> usize {
+    function.size() + block_layout::count_jumps(function)
+}
+
 /// Forgets which edges were written as jumps and which returns as `ret`: that is for the layout to decide.
 fn forget_layout(function: &mut Function) {
     for exit in function.blocks.values_mut().map(|block| &mut block.exit) {
@@ -216,23 +229,4 @@ fn forget_layout(function: &mut Function) {
 fn leave_ssa(function: &mut Function) {
     ssa::destruct(function);
     copy_propagation::restore_constants(function);
-}
-
-/// `brilirs` crashes on a function with nothing at all in it, and rejects one that has a result type and no `ret`,
-/// even if it never returns. A label and an unreachable `ret` cost nothing.
-fn satisfy_brilirs(id: FuncId, function: &mut Function) {
-    if function.size() == 0 {
-        function.blocks[ENTRY].label.get_or_insert("entry".into());
-    }
-    let Some(ty) = function.return_type.clone().filter(|_| !function.contains(Op::Ret)) else { return };
-    // Calling the function itself is the one way to get a value that works for every type.
-    let (result, params) = (function.vars.push("result".into()), function.params.iter().map(|param| param.var));
-    let call = Inst::assign(result, ty, Op::Call, &params.collect::<Vec<_>>());
-    let body = vec![Inst { immediate: Immediate::Callee(id), ..call }];
-    let exit = Inst::effect(Op::Ret, &[result]);
-    function.blocks.push(BlockData { label: Some("unreachable".into()), body, exit, ..BlockData::default() });
-    if function.contains(Op::End) {
-        // Only the last block can run off the end.
-        block_layout::share_one_end(function);
-    }
 }

@@ -9,6 +9,7 @@
 mod calls;
 mod context;
 pub(crate) mod control;
+mod declarations;
 pub(crate) mod link;
 mod loops;
 mod manager;
@@ -72,11 +73,16 @@ impl Filter {
 
     pub(crate) fn run_on(self, module: &mut Module) -> Result<(), Error> {
         let signatures = signatures(module);
-        for function in module.functions.values_mut() {
+        for (id, function) in module.functions.iter_mut() {
+            let at_risk = declarations::Declarations::at_risk(function);
             match self {
                 Self::ToSsa(form, placement) => ssa::enter(function, &signatures, form, placement)?,
                 Self::FromSsa => ssa::leave(function, &signatures)?,
                 Self::Dce => _ = scalar::dce::eliminate_dead_code(function),
+            }
+            // `brilirs` has no `phi`, so that form need not please it.
+            if !matches!(self, Self::ToSsa(Form::Phi, _)) {
+                at_risk.restore(id, function);
             }
         }
         debug_assert_eq!(verify_module(module, Invariants::Basic).map_err(|error| error.to_string()), Ok(()));

@@ -96,9 +96,8 @@ const CLOSING: &[&str] = &[
     "hoist-constants licm gvn hoist pre short-circuit gvn dce sink dead-functions layout copy-tails",
 ];
 
-/// The passes that copy code whether or not there is room.
-const LEFT_OUT_FOR_SIZE: &str =
-    "unroll unroll-counted unroll-copies exit-values induction pre rotate thread copy-tails";
+/// The passes that add code whether or not there is room, and those that unroll.
+const LEFT_OUT_FOR_SIZE: &str = "unroll unroll-counted unroll-copies exit-values induction pre thread";
 
 /// What a pipeline is for.
 #[doc(hidden)]

@@ -71,7 +71,7 @@ pub(crate) fn lay_out(function: &mut Function, context: &mut Context) -> usize {
     before.saturating_sub(count_jumps(function))
 }
 
-fn count_jumps(function: &Function) -> usize {
+pub(crate) fn count_jumps(function: &Function) -> usize {
     function
         .blocks
         .iter()

@@ -42,7 +42,7 @@ use crate::passes::context::Context;
 /// The longest tail worth copying to save one jump.
 const MAX_COPIED: usize = 10;
 
-pub(crate) fn copy_tails(function: &mut Function, _: &mut Context) -> usize {
+pub(crate) fn copy_tails(function: &mut Function, context: &mut Context) -> usize {
     // A function grows by at most half, or by a few copies if it is small.
     let mut budget = (function.size() / 2).max(2 * MAX_COPIED);
     let mut changes = 0;
@@ -50,7 +50,8 @@ pub(crate) fn copy_tails(function: &mut Function, _: &mut Context) -> usize {
         let Some(target) = function.blocks[block].jump_target().filter(|_| !function.falls_through(block)) else {
             continue;
         };
-        if let Some(mut tail) = tail_from(function, target).filter(|tail| tail.body.len() <= budget) {
+        let is_affordable = |tail: &BlockData| tail.body.len() <= budget && context.allows_small_copy(tail.body.len());
+        if let Some(mut tail) = tail_from(function, target).filter(is_affordable) {
             budget -= tail.body.len();
             let data = &mut function.blocks[block];
             data.body.append(&mut tail.body);

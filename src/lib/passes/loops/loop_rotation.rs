@@ -52,7 +52,8 @@ pub(crate) fn rotate_loops(function: &mut Function, context: &mut Context) -> us
         };
         let is_own_test = |latch: Block| tests(latch) && loops.innermost(latch) == Some(id);
         let is_rotated = data.latches.iter().all(|&latch| is_own_test(latch));
-        if tests(data.header) && !is_rotated && function.blocks[data.header].body.len() <= MAX_COPIED {
+        let size = function.blocks[data.header].body.len();
+        if tests(data.header) && !is_rotated && size <= MAX_COPIED && context.allows_small_copy(size + 1) {
             let entries = cfg.predecessors(data.header).iter().filter(|&&from| !loops.contains(id, from));
             requests.push(Duplicate { block: data.header, predecessors: entries.copied().collect(), goes_to: None });
         }

@@ -62,3 +62,12 @@ fn a_function_that_never_returns_keeps_a_ret_for_brilirs() {
         assert_eq!(returns.map(|it| it.args.len()).collect::<Vec<_>>(), [1], "{result}");
     }
 }
+
+#[test]
+fn dce_leaves_a_declaration_for_what_only_unreachable_code_assigned() {
+    let text = "@f(x: int): int { .spin: jmp .spin; ret x; }
+        @main(c: bool) { br c .end .show; late: int = const 1; .show: print late; .end: }";
+    let expected = "@f(x: int): int { .spin: jmp .spin; .unreachable: result: int = call @f x; ret result; }
+        @main(c: bool) { br c .end .show; .unreachable: late: int = id late; jmp .unreachable; .show: print late; .end: }";
+    crate::testing::assert_program(&crate::passes::dce(crate::testing::parse(text)).unwrap(), expected);
+}

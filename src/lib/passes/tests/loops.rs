@@ -15,6 +15,9 @@ fn counted(setup: &str, body: &str, finish: &str) -> String {
 #[test]
 fn a_rotated_loop_has_no_jump() {
     assert_runs("rotate", &counted("", "print i;", ""), "5 0", "jmp", [5, 0]);
+    let [once, twice] =
+        ["rotate simplify-cfg", "rotate simplify-cfg rotate"].map(|it| super::optimized(it, &counted("", "", "")));
+    assert_eq!(once, twice);
 }
 
 #[test]

@@ -144,3 +144,16 @@ fn only_what_every_path_computes_and_cannot_fail_is_hoisted() {
     assert_runs("hoist", &text("mul", "br c .last .end;"), "3 false", "mul", [0, 0]);
     assert_runs("hoist", &text("div", ""), "0 false", "print", [1, 1]);
 }
+
+#[test]
+fn a_division_does_not_sink_out_of_a_path_where_it_fails() {
+    let text = "@main(a: int, c: bool) { x: int = div a a; br c .use .end; .use: print x; .end: print c; }";
+    assert_runs("sink", text, "0 false", "print", [0, 0]);
+}
+
+#[test]
+fn a_store_that_may_be_to_another_cell_gives_a_load_nothing() {
+    let text = "@main(i: int) { two: int = const 2; p: ptr<int> = alloc two; q: ptr<int> = ptradd p i;
+        store p i; store q two; x: int = load p; print x; free p; }";
+    assert_runs("loads", text, "1", "load", [1, 1]);
+}

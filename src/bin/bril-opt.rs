@@ -4,6 +4,8 @@ use std::process::ExitCode;
 
 use brilkit::cli::{self, ProgramInput};
 use brilkit::passes::{Goal, Pass, Step, run_pipeline};
+use brilkit::prove::{self, Verdict};
+use brilkit::{Error, Program};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 /// Make a Bril program execute fewer instructions
@@ -35,6 +37,9 @@ struct Options {
     /// Check the invariants of the IR after every pass, and name the pass that breaks one
     #[arg(long)]
     verify: bool,
+    /// Try to prove each step right for all arguments, and report on standard error those that are not proved
+    #[arg(long)]
+    prove: bool,
 }
 
 fn pass() -> impl TypedValueParser<Value = &'static Pass> {
@@ -50,7 +55,9 @@ fn main() -> ExitCode {
         }
         let goal = if options.size { Goal::Size } else { Goal::Speed };
         let passes = options.passes.clone().unwrap_or_else(|| goal.pipeline());
-        cli::filter(&options.input, |program| {
+        let mut validator = None;
+        let outcome = cli::filter(&options.input, |program| {
+            validator = options.prove.then(|| Validator { program: program.clone(), ..Validator::default() });
             if options.stats {
                 cli::note(format_args!("{:16}{:>8}{:>14}", "pass", "changes", "instructions"));
                 cli::note(format_args!("{:16}{:>22}", "(input)", program.instruction_count()));
@@ -63,9 +70,17 @@ fn main() -> ExitCode {
                 if !step.is_conversion() && (options.passes.is_some() || !step.was_skipped()) {
                     report(step, &options);
                 }
-                Ok(())
+                validator.as_mut().map_or(Ok(()), |validator| validator.check(step))
             })
-        })
+        });
+        match validator {
+            Some(Validator { has_found_a_bug: true, .. }) => return Ok(ExitCode::from(cli::FINDING)),
+            Some(Validator { proved, steps, .. }) if outcome.is_ok() => {
+                cli::note(format_args!("proved {proved} of {steps} steps that changed the program"));
+            }
+            _ => {}
+        }
+        outcome
     })
 }
 
@@ -76,5 +91,37 @@ fn report(step: &Step, options: &Options) {
     }
     if options.print_after.as_ref().is_some_and(|it| it.is_empty() || it.iter().any(|pass| pass.name() == name)) {
         cli::note(format_args!("# after {name}\n{}", step.program()));
+    }
+}
+
+/// Proves each step against the one before.
+#[derive(Default)]
+struct Validator {
+    program: Program,
+    steps: usize,
+    proved: usize,
+    has_found_a_bug: bool,
+}
+
+impl Validator {
+    /// An error stops the pipeline, so that a wrong program is never written.
+    fn check(&mut self, step: &Step) -> Result<(), Error> {
+        // A pass's own count of changes is part of what is being checked.
+        let Some(after) = (!step.was_skipped()).then(|| step.program()).filter(|after| *after != self.program) else {
+            return Ok(());
+        };
+        let mut options = prove::Options::default();
+        // The search for arguments is what takes time, and there may be many steps.
+        (options.strict, options.tries) = (true, 20);
+        let verdict = prove::prove(&self.program, &after, &options);
+        self.program = after;
+        self.steps += 1;
+        if verdict.is_proved() {
+            self.proved += 1;
+            return Ok(());
+        }
+        cli::note(format_args!("step {}, {}: {verdict}", self.steps, step.pass().name()));
+        self.has_found_a_bug = matches!(verdict, Verdict::Differs(_));
+        if self.has_found_a_bug { Err(Error::new("a step changed what the program does")) } else { Ok(()) }
     }
 }

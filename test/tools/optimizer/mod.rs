@@ -83,3 +83,17 @@ fn the_rounds_that_change_nothing_are_not_shown() {
     let [_, table] = run(&["--stats"]);
     assert!(table.lines().count() < Pass::default_pipeline().len() / 2, "{table}");
 }
+
+#[test]
+fn the_steps_that_are_not_proved_are_named() {
+    let [json, report] = run(&["--passes", "sccp,licm,dce", "--prove"]);
+    assert_eq!(report, "proved 2 of 2 steps that changed the program\n");
+    assert_eq!(json, run(&["--passes", "sccp,licm,dce"])[0]);
+
+    let sum = "@main(n: int) { one: int = const 1; i: int = const 0; s: int = const 0; more: bool = lt i n; br more .top .end;
+        .top: s: int = add s i; i: int = add i one; more: bool = lt i n; br more .top .end; .end: print s; }";
+    let assert =
+        cargo_bin_cmd!("bril-opt").args(["-t", "--prove", "--passes", "exit-values"]).write_stdin(sum).assert();
+    let report = String::from_utf8_lossy(&assert.success().get_output().stderr).into_owned();
+    assert!(report.contains("step 2, exit-values: unknown") && report.contains("proved 2 of 3 steps"), "{report}");
+}

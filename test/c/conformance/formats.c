@@ -28,7 +28,8 @@ int main(void) {
         int alternative = flags & 8;
         printf(format_of(flags & ~8, sizes[s], "ld"), integers[i]);
         printf(format_of(flags, sizes[s], alternative ? "o" : "u"), (unsigned)integers[i]);
-        printf(format_of(flags, sizes[s], alternative ? "llX" : "hhi"), alternative ? integers[i] : (int)integers[i]);
+        if (alternative) printf(format_of(flags, sizes[s], "llX"), integers[i]);
+        else printf(format_of(flags, sizes[s], "hhi"), (int)integers[i]);
         printf(format_of(flags, sizes[s], "hx"), (int)integers[i]);
       }
       for (size_t i = 0; i < COUNT(doubles); i++)

@@ -138,7 +138,8 @@ fn locate(code: &mut Builder, address: Var, size: u64, align: u64) -> Option<(Va
 /// So the bits that should be zero are moved to the top of the index, which puts the access out of bounds.
 fn cell_index(code: &mut Builder, address: Var, align: u64) -> Var {
     let three = code.int(3);
-    let index = code.shared_op(Op::Shr, address, three);
+    // With a logical shift, the three steps for a whole cell are one rotation, which a compiler can see.
+    let index = code.shared_op(Op::LShr, address, three);
     if align == 1 || code.memory.always_aligned.contains(address) {
         return index;
     }

@@ -76,8 +76,10 @@ pub fn lift(module: &Module, options: LiftOptions) -> Result<Program, Error> {
     if options.standard {
         return plain::lift(module, options.int_args);
     }
-    let module = &*c::maths::with_maths(module)?;
     let reach = Reach::of(module)?;
+    let linked = c::maths::with_maths(module, &reach.externals)?;
+    let reach = linked.as_ref().map_or(Ok(reach), Reach::of)?;
+    let module = reach.module;
     let surveys: Vec<Survey> = reach.functions.iter().map(|&id| Survey::of(&reach, &module.functions[id])).collect();
     let shapes = Shapes::infer(&reach, &surveys);
 

@@ -17,6 +17,8 @@ pub struct Reach<'m> {
     pub entry: FunctionId,
     /// The definitions to lift, in the order of the text.
     pub functions: Vec<FunctionId>,
+    /// The declarations that they use.
+    pub externals: Vec<FunctionId>,
     /// The functions, declared or defined, that may be called through a pointer.
     pub address_taken: Vec<FunctionId>,
     /// Whether the entry function can run more than once.
@@ -43,8 +45,15 @@ impl<'m> Reach<'m> {
         }
 
         let is_bril = bril_main.is_some();
-        let mut reach =
-            Self { module, is_bril, entry, functions: vec![], address_taken: vec![], entry_is_called: false };
+        let mut reach = Self {
+            module,
+            is_bril,
+            entry,
+            functions: vec![],
+            externals: vec![],
+            address_taken: vec![],
+            entry_is_called: false,
+        };
         let mut roots = vec![entry];
         if is_bril {
             roots.extend(module.functions.iter().filter(|(_, function)| from_bril(function)).map(|(id, _)| id));
@@ -69,7 +78,10 @@ impl<'m> Reach<'m> {
         let mut seen_constants = EntitySet::new();
         let mut constants: Vec<ConstantId> = Vec::new();
         while let Some(id) = functions.pop() {
-            if self.is_lifted(id) && seen_functions.insert(id) {
+            let is_new = seen_functions.insert(id);
+            if is_new && module.functions[id].is_declaration() {
+                self.externals.push(id);
+            } else if is_new && self.is_lifted(id) {
                 self.functions.push(id);
                 self.scan(&module.functions[id], &mut functions, &mut constants);
             }

@@ -101,7 +101,7 @@ impl Intrinsic {
             "lifetime.end" => Self::LifetimeEnd,
             "assume" => Self::Assume,
             "expect" | "expect.with.probability" => Self::Expect,
-            "donothing" | "sideeffect" | "prefetch" | "fake.use" => Self::Nothing,
+            "donothing" | "sideeffect" | "prefetch" => Self::Nothing,
             "trap" | "debugtrap" | "ubsantrap" => Self::Trap,
             "stacksave" => Self::StackSave,
             "stackrestore" => Self::StackRestore,

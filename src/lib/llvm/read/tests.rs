@@ -73,12 +73,14 @@ fn an_error_has_a_column_in_characters() {
 fn reads_the_syntax_of_other_versions() {
     let module = parse(
         r#"declare !dbg !0 void @llvm.dbg.value(metadata, metadata, metadata) argmemonly
+        declare void @llvm.fake.use(...)
         declare void @llvm.lifetime.start.p0(ptr captures(none))
         define i32 @main(i32 %argc, ptr dead_on_return captures(address, read_provenance) initializes((0, 4), (8, 9)) %argv) !dbg !0 {
           %10 = alloca [2 x i32]
           call void @llvm.lifetime.start.p0(ptr %10)
             #dbg_value(!DIArgList(i32 %argc, i32 0), !0, !DIExpression(DW_OP_LLVM_arg, 0), !0)
           call void @llvm.dbg.value(metadata i32 %argc, metadata !0, metadata !DIExpression()), !dbg !0
+          call void (...) @llvm.fake.use(i32 %argc)
           %20 = getelementptr inbounds nuw i8, ptr %10, i64 4
           %same = getelementptr nusw i8, ptr %20, i64 0
           %address = ptrtoaddr ptr %same to i64

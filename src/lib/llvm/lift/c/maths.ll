@@ -4,6 +4,8 @@
 ; floating-point technique for extending the available precision", 1971), and round once at the end. With that much to
 ; spare, the formulas of the textbook will do. An argument is first reduced to a small range, where one of two power
 ; series converges quickly. The second half of a pair is less than half a unit of the first, so rounding takes the first.
+;
+; A helper has a dot in its name, so that no C program can declare it.
 
 %pair = type { double, double }
 
@@ -16,8 +18,8 @@ declare double @llvm.maxnum.f64(double, double)
 declare double @llvm.copysign.f64(double, double)
 declare i64 @llvm.fshl.i64(i64, i64, i64)
 
-@ln2 = constant %pair { double 0.6931471805599453, double 2.3190468138462996e-17 }
-@ln10 = constant %pair { double 2.302585092994046, double -2.1707562233822494e-16 }
+@maths.ln2 = constant %pair { double 0.6931471805599453, double 2.3190468138462996e-17 }
+@maths.ln10 = constant %pair { double 2.302585092994046, double -2.1707562233822494e-16 }
 @half.pi = constant %pair { double 1.5707963267948966, double 6.123233995736766e-17 }
 
 ; ---- Pairs
@@ -160,7 +162,7 @@ define double @pair.signed(%pair %x, double %sign) {
 }
 
 ; A NaN passes through.
-define double @clamp(double %x, double %limit) {
+define double @maths.clamp(double %x, double %limit) {
   %size = call double @llvm.fabs.f64(double %x)
   %is.beyond = fcmp ogt double %size, %limit
   %edge = call double @llvm.copysign.f64(double %limit, double %x)
@@ -251,7 +253,7 @@ define i32 @exp.doublings(%pair %x) {
 
 ; exp(x - k ln 2) - 1
 define %pair @exp.growth(%pair %x, i32 %k) {
-  %ln2 = load %pair, ptr @ln2
+  %ln2 = load %pair, ptr @maths.ln2
   %minus.k = sub i32 0, %k
   %factor = sitofp i32 %minus.k to double
   %covered = call %pair @pair.times(%pair %ln2, double %factor)
@@ -277,7 +279,7 @@ define double @exp.product(double %x, %pair %factor) {
   %high = extractvalue %pair %factor, 0
   %size = call double @llvm.fabs.f64(double %high)
   %limit = fdiv double 2000.0, %size
-  %within = call double @clamp(double %x, double %limit)
+  %within = call double @maths.clamp(double %x, double %limit)
   %product = call %pair @pair.times(%pair %factor, double %within)
   %result = call double @exp.scaled(%pair %product, i32 0)
   ret double %result
@@ -285,7 +287,7 @@ define double @exp.product(double %x, %pair %factor) {
 
 ; exp(x) - 1, as 2^k growth + (2^k - 1). Beyond 100, x is taken for 100.
 define %pair @exp.less.one(double %x) {
-  %within = call double @clamp(double %x, double 100.0)
+  %within = call double @maths.clamp(double %x, double 100.0)
   %exponent = call %pair @pair.of(double %within)
   %k = call i32 @exp.doublings(%pair %exponent)
   %growth = call %pair @exp.growth(%pair %exponent, i32 %k)
@@ -302,13 +304,13 @@ define double @exp(double %x) {
 }
 
 define double @exp2(double %x) {
-  %ln2 = load %pair, ptr @ln2
+  %ln2 = load %pair, ptr @maths.ln2
   %result = call double @exp.product(double %x, %pair %ln2)
   ret double %result
 }
 
 define double @exp10(double %x) {
-  %ln10 = load %pair, ptr @ln10
+  %ln10 = load %pair, ptr @maths.ln10
   %result = call double @exp.product(double %x, %pair %ln10)
   ret double %result
 }
@@ -326,12 +328,12 @@ usual:
 }
 
 ; With g = exp(|x|) - 1, sinh(|x|) is (g + g / (g + 1)) / 2, and cosh(x) is (g - g / (g + 1)) / 2 + 1.
-define double @hyperbolic(double %x, double %sign, double %offset) {
+define double @maths.hyperbolic(double %x, double %sign, double %offset) {
   %size = call double @llvm.fabs.f64(double %x)
   %is.large = fcmp ogt double %size, 100.0
   br i1 %is.large, label %large, label %usual
 large:
-  %within = call double @clamp(double %size, double 2000.0)
+  %within = call double @maths.clamp(double %size, double 2000.0)
   %exponent = call %pair @pair.of(double %within)
   %vast = call double @exp.scaled(%pair %exponent, i32 -1)
   ret double %vast
@@ -347,13 +349,13 @@ usual:
 }
 
 define double @sinh(double %x) {
-  %size = call double @hyperbolic(double %x, double 1.0, double 0.0)
+  %size = call double @maths.hyperbolic(double %x, double 1.0, double 0.0)
   %result = call double @llvm.copysign.f64(double %size, double %x)
   ret double %result
 }
 
 define double @cosh(double %x) {
-  %result = call double @hyperbolic(double %x, double -1.0, double 1.0)
+  %result = call double @maths.hyperbolic(double %x, double -1.0, double 1.0)
   ret double %result
 }
 
@@ -387,7 +389,7 @@ define %pair @log.pair(%pair %x) {
   %t = call %pair @pair.divide(%pair %below, %pair %above)
   %half = call %pair @series.odd(%pair %t, double 1.0)
   %of.m = call %pair @pair.add(%pair %half, %pair %half)
-  %ln2 = load %pair, ptr @ln2
+  %ln2 = load %pair, ptr @maths.ln2
   %factor = sitofp i32 %k to double
   %of.power = call %pair @pair.times(%pair %ln2, double %factor)
   %result = call %pair @pair.add(%pair %of.power, %pair %of.m)
@@ -422,14 +424,14 @@ define double @log(double %x) {
 
 define double @log2(double %x) {
   %wide = call %pair @pair.of(double %x)
-  %ln2 = load %pair, ptr @ln2
+  %ln2 = load %pair, ptr @maths.ln2
   %result = call double @log.over(%pair %wide, %pair %ln2)
   ret double %result
 }
 
 define double @log10(double %x) {
   %wide = call %pair @pair.of(double %x)
-  %ln10 = load %pair, ptr @ln10
+  %ln10 = load %pair, ptr @maths.ln10
   %result = call double @log.over(%pair %wide, %pair %ln10)
   ret double %result
 }
@@ -450,7 +452,7 @@ define double @log1p(double %x) {
 }
 
 ; ln(x + sqrt(x^2 + offset)). Where the square could overflow, that is 2 ln(sqrt(2 x)).
-define double @area(double %x, double %offset) {
+define double @maths.area(double %x, double %offset) {
   %is.large = fcmp ogt double %x, 1.0e20
   br i1 %is.large, label %large, label %usual
 large:
@@ -472,7 +474,7 @@ usual:
 
 define double @asinh(double %x) {
   %size = call double @llvm.fabs.f64(double %x)
-  %area = call double @area(double %size, double 1.0)
+  %area = call double @maths.area(double %size, double 1.0)
   %signed = call double @llvm.copysign.f64(double %area, double %x)
   %result = call double @unless.near.zero(double %x, double %signed)
   ret double %result
@@ -481,7 +483,7 @@ define double @asinh(double %x) {
 define double @acosh(double %x) {
   %is.negative = fcmp olt double %x, 0.0
   %within = select i1 %is.negative, double 0.0, double %x
-  %result = call double @area(double %within, double -1.0)
+  %result = call double @maths.area(double %within, double -1.0)
   ret double %result
 }
 
@@ -548,7 +550,7 @@ imaginary:
 real:
   %wide = call %pair @pair.of(double %size)
   %log = call %pair @log.pair(%pair %wide)
-  %within = call double @clamp(double %y, double 1.0e30)
+  %within = call double @maths.clamp(double %y, double 1.0e30)
   %power = call double @exp.product(double %within, %pair %log)
   %result = call double @llvm.copysign.f64(double %power, double %sign)
   ret double %result
@@ -641,7 +643,7 @@ define i128 @bits.from(i64 %position) {
 ; r and n. A large x needs a thousand bits of pi, but those that would only add whole turns can be skipped (Payne and
 ; Hanek, "Radian reduction for trigonometric functions", 1983). No double is within 2^-62 of a quarter turn, so 126 bits
 ; of fraction leave enough.
-define %reduced @reduce(double %x) {
+define %reduced @maths.reduce(double %x) {
   %size = call double @llvm.fabs.f64(double %x)
   %is.large = fcmp ogt double %size, 0.78
   %is.finite = fcmp olt double %size, +inf
@@ -701,7 +703,7 @@ multiply:
 }
 
 ; The sine of an angle that is `ahead` quarter turns more than a reduced one.
-define %pair @wave(%reduced %angle, i64 %ahead) {
+define %pair @maths.wave(%reduced %angle, i64 %ahead) {
   %r = extractvalue %reduced %angle, 0
   %own = extractvalue %reduced %angle, 1
   %n = add i64 %own, %ahead
@@ -720,24 +722,24 @@ define %pair @wave(%reduced %angle, i64 %ahead) {
 }
 
 define double @sin(double %x) {
-  %angle = call %reduced @reduce(double %x)
-  %exact = call %pair @wave(%reduced %angle, i64 0)
+  %angle = call %reduced @maths.reduce(double %x)
+  %exact = call %pair @maths.wave(%reduced %angle, i64 0)
   %usual = extractvalue %pair %exact, 0
   %result = call double @unless.near.zero(double %x, double %usual)
   ret double %result
 }
 
 define double @cos(double %x) {
-  %angle = call %reduced @reduce(double %x)
-  %exact = call %pair @wave(%reduced %angle, i64 1)
+  %angle = call %reduced @maths.reduce(double %x)
+  %exact = call %pair @maths.wave(%reduced %angle, i64 1)
   %result = extractvalue %pair %exact, 0
   ret double %result
 }
 
 define double @tan(double %x) {
-  %angle = call %reduced @reduce(double %x)
-  %sine = call %pair @wave(%reduced %angle, i64 0)
-  %cosine = call %pair @wave(%reduced %angle, i64 1)
+  %angle = call %reduced @maths.reduce(double %x)
+  %sine = call %pair @maths.wave(%reduced %angle, i64 0)
+  %cosine = call %pair @maths.wave(%reduced %angle, i64 1)
   %exact = call %pair @pair.divide(%pair %sine, %pair %cosine)
   %usual = extractvalue %pair %exact, 0
   %result = call double @unless.near.zero(double %x, double %usual)
@@ -747,7 +749,7 @@ define double @tan(double %x) {
 ; ---- Inverse circular functions
 
 ; The tangent of half the angle whose tangent is t.
-define %pair @bisect(%pair %t) {
+define %pair @maths.bisect(%pair %t) {
   %secant = call %pair @pair.leg(%pair %t, double 1.0)
   %sum = call %pair @pair.plus(%pair %secant, double 1.0)
   %half = call %pair @pair.divide(%pair %t, %pair %sum)
@@ -756,7 +758,7 @@ define %pair @bisect(%pair %t) {
 
 ; The direction of the point (x, y), where y is not negative and the larger of the two is near 1. It is measured from
 ; the nearest axis, and that angle is halved twice.
-define %pair @direction(%pair %y, %pair %x) {
+define %pair @maths.direction(%pair %y, %pair %x) {
   %up = extractvalue %pair %y, 0
   %across = extractvalue %pair %x, 0
   %width = call double @llvm.fabs.f64(double %across)
@@ -765,8 +767,8 @@ define %pair @direction(%pair %y, %pair %x) {
   %opposite = select i1 %is.steep, %pair %x, %pair %y
   %adjacent = select i1 %is.steep, %pair %y, %pair %x
   %tangent = call %pair @pair.divide(%pair %opposite, %pair %adjacent)
-  %half = call %pair @bisect(%pair %tangent)
-  %quarter = call %pair @bisect(%pair %half)
+  %half = call %pair @maths.bisect(%pair %tangent)
+  %quarter = call %pair @maths.bisect(%pair %half)
   %small = call %pair @series.odd(%pair %quarter, double -1.0)
   %factor = select i1 %is.steep, double -4.0, double 4.0
   %angle = call %pair @pair.times(%pair %small, double %factor)
@@ -779,7 +781,7 @@ define %pair @direction(%pair %y, %pair %x) {
 }
 
 ; Beside an infinity, a finite number counts as zero and another infinity as one.
-define double @shrink(double %x, i1 %beside.infinity) {
+define double @maths.shrink(double %x, i1 %beside.infinity) {
   %is.infinite = call i1 @is.infinite(double %x)
   %one = call double @llvm.copysign.f64(double 1.0, double %x)
   %zero = fmul double %x, 0.0
@@ -791,8 +793,8 @@ define double @shrink(double %x, i1 %beside.infinity) {
 define double @atan2(double %y, double %x) {
   %x.is.infinite = call i1 @is.infinite(double %x)
   %y.is.infinite = call i1 @is.infinite(double %y)
-  %up = call double @shrink(double %y, i1 %x.is.infinite)
-  %finite.across = call double @shrink(double %x, i1 %y.is.infinite)
+  %up = call double @maths.shrink(double %y, i1 %x.is.infinite)
+  %finite.across = call double @maths.shrink(double %x, i1 %y.is.infinite)
   ; On the axis, only the sign of x matters, even if that is the sign of a zero.
   %is.on.axis = fcmp oeq double %up, 0.0
   %is.number = fcmp ord double %x, 0.0
@@ -803,7 +805,7 @@ define double @atan2(double %y, double %x) {
   %height = call double @llvm.fabs.f64(double %up)
   %b = call %pair @pair.scaled(double %height, i32 %scale)
   %a = call %pair @pair.scaled(double %across, i32 %scale)
-  %exact = call %pair @direction(%pair %b, %pair %a)
+  %exact = call %pair @maths.direction(%pair %b, %pair %a)
   %usual = call double @pair.signed(%pair %exact, double %y)
   %slope = fdiv double %up, %across
   %rightward = call double @unless.tiny(double %slope, double %usual)
@@ -831,7 +833,7 @@ define double @asin(double %x) {
   %size = call double @llvm.fabs.f64(double %x)
   %sine = call %pair @pair.of(double %size)
   %cosine = call %pair @cosine.for(double %x)
-  %exact = call %pair @direction(%pair %sine, %pair %cosine)
+  %exact = call %pair @maths.direction(%pair %sine, %pair %cosine)
   %usual = call double @pair.signed(%pair %exact, double %x)
   %result = call double @unless.near.zero(double %x, double %usual)
   ret double %result
@@ -840,7 +842,7 @@ define double @asin(double %x) {
 define double @acos(double %x) {
   %sine = call %pair @cosine.for(double %x)
   %cosine = call %pair @pair.of(double %x)
-  %exact = call %pair @direction(%pair %sine, %pair %cosine)
+  %exact = call %pair @maths.direction(%pair %sine, %pair %cosine)
   %result = extractvalue %pair %exact, 0
   ret double %result
 }

@@ -190,7 +190,10 @@ impl<'e, 'm> Splitter<'e, 'm> {
         let name = module.as_function(callee).map(|id| module.functions[id].name.clone()).unwrap_or_default();
         if let Some(stem) = intrinsic::stem(&name) {
             let operands: Vec<_> = arguments.iter().map(|argument| argument.value).collect();
-            let has_vector = operands.iter().any(|&operand| self.types().lanes(self.type_of(operand)).1.is_some());
+            let is_vector = |ty| self.types().lanes(ty).1.is_some();
+            let has_vector = operands.iter().any(|&operand| is_vector(self.type_of(operand)))
+                || is_vector(ty)
+                || self.types().members(ty).take(2).any(|(_, field)| is_vector(field));
             let result = match (stem, Intrinsic::named(&name)) {
                 ("va_start" | "va_copy" | "va_end", _) => variadic::intrinsic(self, stem, &operands),
                 (memory::FILL_PATTERN, _) => memory::fill_with_pattern(self, &operands),

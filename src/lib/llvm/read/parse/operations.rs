@@ -339,8 +339,8 @@ impl Parser<'_> {
         let signature = if self.tokens.at("(") { Some(self.parameters(false)?) } else { None };
         let start = self.tokens.current;
         let callee = self.operand(TypeId::PTR)?;
-        let only_metadata =
-            start.text.starts_with("@llvm.dbg.") || start.text == "@llvm.experimental.noalias.scope.decl";
+        let only_metadata = start.text.starts_with("@llvm.dbg.")
+            || matches!(start.text, "@llvm.experimental.noalias.scope.decl" | "@llvm.fake.use");
         if only_metadata && returns == TypeId::VOID {
             self.tokens.skip_group()?;
             self.skip_function_attributes()?;

@@ -501,7 +501,7 @@ define i64 @lrint(double %x) {
   ret i64 %number
 }
 
-define double @powi(double %x, i32 %n) {
+define double @float.powi(double %x, i32 %n) {
   %y = sitofp i32 %n to double
   %power = call double @pow(double %x, double %y)
   ret double %power

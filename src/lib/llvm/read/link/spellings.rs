@@ -118,6 +118,7 @@ pub fn function_for_intrinsic(name: &str) -> Option<String> {
     let stem = plain_name(intrinsic::stem(name).filter(|_| Intrinsic::named(name).is_none())?, &[]);
     let precision = name.split('.').find_map(|part| [("f32", "f"), ("f64", "")].into_iter().find(|it| it.0 == part))?.1;
     match stem {
+        "powi" => Some(format!("float.powi{precision}")),
         // These give a struct, where C's store through a pointer.
         "frexp" | "modf" | "sincos" => Some(format!("{stem}{precision}.both")),
         _ => MATHS.iter().any(|(_, _, names)| names.contains(&stem)).then(|| format!("{stem}{precision}")),

@@ -12,7 +12,7 @@ pub const MATHS: [(&str, &[&str], &[&str]); 6] = [
         ],
     ),
     ("double", &["double", "double"], &["pow", "atan2", "hypot", "fmod", "fmin", "fmax", "fdim", "copysign"]),
-    ("double", &["double", "i32"], &["ldexp", "powi"]),
+    ("double", &["double", "i32"], &["ldexp", "float.powi"]),
     ("double", &["double", "ptr"], &["frexp"]),
     ("i64", &["double"], &["lround", "lrint"]),
 ];

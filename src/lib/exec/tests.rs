@@ -4,6 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
+use crate::ir::{Op, Slot};
 
 /// The output, the ending and the block counts.
 type Run = (Vec<u8>, Result<Outcome, RunError>, Vec<u8>);
@@ -139,12 +140,53 @@ fn every_memory_limit_stops_inlined_calls_speculation_and_unannotated_regions_al
     }
 }
 
+#[test]
+fn speculation_nests_and_a_phi_sees_what_was_restored() {
+    let body =
+        "x: int = id one; .start: speculate; speculate; x: int = add x x; commit; print x; guard no .undone; commit;
+        .undone: y: int = phi x .start; print y;";
+    assert_eq!(agreed(&program(body), &Options::default()).0, b"1\n2\n1\n");
+}
+
+#[test]
+fn a_row_that_was_looked_up_early_goes_stale_on_the_one_path_that_frees() {
+    for (rarely, words) in [
+        ("free p; q: ptr<int> = alloc n; store q i;", "whose region has been freed"),
+        ("q: ptr<int> = alloc n; r: ptr<int> = alloc n; s: ptr<int> = alloc n; k: int = id one;", "nothing was stored"),
+    ] {
+        let text = format!(
+            "@main {{ one: int = const 1; n: int = const 5; i: int = const 0; k: int = id i; p: ptr<int> = alloc n; store p i;
+             .top: at: ptr<int> = ptradd p k; x: int = load at; i: int = add i one; store p i; print x;
+             late: bool = eq i n; br late .rare .next; .rare: {rarely} .next: jmp .top; }}"
+        );
+        let (out, ending, _) = agreed(&text, &Options { max_steps: Some(1000), ..Options::default() });
+        assert_eq!(out, b"0\n1\n2\n3\n4\n");
+        assert!(ending.unwrap_err().to_string().contains(words));
+    }
+}
+
+#[test]
+fn each_engine_knows_every_operation_on_plain_values() {
+    let is_plain = |slot: &Slot| !matches!(slot, Slot::T | Slot::PtrT);
+    let mut body = String::new();
+    for op in Op::ALL.iter().filter(|op| op.info().result.as_ref().is_some_and(is_plain)) {
+        let types = op.info().operands.unwrap().iter().map(|slot| slot.resolve(None).unwrap().to_string());
+        body += &format!("x = {} {}; print x;", op.name(), types.collect::<Vec<_>>().join(" "));
+    }
+    // Each operand is named after its type, and is a parameter so that nothing is folded away.
+    let text = format!(
+        "@main {{ i = const 65; b = const true; f = const 2.5; c = const 'x'; call @f i b f c; }}
+         @f(int: int, bool: bool, float: float, char: char) {{ {body} }}"
+    );
+    agreed(&text, &Options::default()).1.unwrap();
+}
+
 /// Code with no care for types. In a template, `V` is any variable, `T` any type and `L` any label; `I`, `B` and `P`
 /// are variables that mostly hold an int, a bool and a pointer.
 fn careless_body(random: &mut ChaCha8Rng) -> String {
     const PHIS: [&str; 5] =
         ["", "", "", "I = phi I .start I .l0 I .l1 I .l2 I .l3;", "v: T = phi V .start V L V L V L;"];
-    const WORK: [&str; 20] = [
+    const WORK: [&str; 21] = [
         "v: T = id V;",
         "w: T = id V;",
         "w: float = const 0.5;",
@@ -165,6 +207,7 @@ fn careless_body(random: &mut ChaCha8Rng) -> String {
         "speculate; v = id V; I = add I one; guard B L; w = id V; guard B L; commit;",
         "speculate; w = id V; speculate; v = id V; commit; B = not B; guard B L; commit;",
         "v: T = id P; w = load v;",
+        "free n; n: ptr<any> = alloc one; store m I;",
     ];
     const EXITS: [&str; 7] = ["", "", "jmp L;", "br B L L;", "br B L L;", "br B L .end;", "jmp .end;"];
     let mut pick = |choices: &[&'static str]| choices[random.next_u32() as usize % choices.len()];
@@ -209,7 +252,7 @@ fn careless_programs_agree() {
 }
 
 #[test]
-#[ignore = "needs a few minutes"]
+#[ignore = "needs an optimised build, or a few minutes"]
 fn many_careless_programs_agree() {
     assert!(compare_careless_programs(40..5000) > 0);
 }

@@ -19,7 +19,7 @@ pub enum TaggedValue {
 }
 
 /// A type without its pointee. Like `brili`, a run checks no more than this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub(super) enum Kind {
     Int,

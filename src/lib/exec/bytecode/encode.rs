@@ -27,8 +27,8 @@ pub struct Code {
 pub fn encode(routine: &Routine, mut loop_number: impl FnMut(usize) -> Option<u32>) -> Code {
     let blocks = &routine.blocks;
     let mut loops = vec![None; blocks.len()];
-    for (_, head) in routine.edges().filter(|(source, target)| target <= source) {
-        loops[head] = loops[head].or_else(|| loop_number(head));
+    for head in routine.loop_heads() {
+        loops[head] = loop_number(head);
     }
     let first_scratch = register_of(routine.is_float.len() as Slot);
     let callee_frame = first_scratch.plus(SCRATCH_REGISTERS);

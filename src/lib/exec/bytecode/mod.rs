@@ -99,6 +99,18 @@ impl<'a> Machine<'a> {
         };
     }
 
+    /// The countdown of the loop around this one, or else of its function.
+    pub fn countdown_around(&mut self, number: usize) -> &mut u64 {
+        let LoopHead { function, block, .. } = self.loops[number];
+        let blocks = &self.loaded_routine(function).blocks;
+        // Loops are numbered in the order of their heads, and an outer head comes first.
+        let mut earlier = (0..number).rev().take_while(|&it| self.loops[it].function == function);
+        match earlier.find(|&it| blocks[self.loops[it].block].loop_depth < blocks[block].loop_depth) {
+            Some(outer) => &mut self.loops[outer].countdown,
+            None => &mut self.entries[function as usize].countdown,
+        }
+    }
+
     /// `None` until the function is loaded.
     pub fn routine(&self, function: u32) -> Option<&Routine> {
         self.loaded[function as usize].as_ref().map(|loaded| &loaded.0)

@@ -15,7 +15,7 @@ use crate::exec::limits::StackUse;
 use crate::exec::lowered::{Operand, Routine, Step};
 
 /// The largest function, in steps, that is inlined at each depth.
-const LARGEST_INLINED: [usize; 3] = [60, 24, 8];
+pub const LARGEST_INLINED: [usize; 3] = [60, 24, 8];
 
 impl<'a> Translator<'a, '_> {
     pub fn ret(&mut self, instance: &mut Instance<'a>, result: &[Operand]) {

@@ -25,9 +25,8 @@ impl<'a> Translator<'a, '_> {
 
     /// A branch that is never taken. It keeps the block for failures out from under the loops in the dominator tree.
     pub fn reach_failure_from_here(&mut self) {
-        let table = self.builder.use_var(self.table);
-        let never = self.builder.ins().icmp_imm_u(IntCC::Equal, table, 1);
-        self.branch_to_failure(never, [table.into(); 3]);
+        let never = self.builder.ins().icmp_imm_s(IntCC::Equal, self.stack, -1);
+        self.branch_to_failure(never, [self.stack.into(); 3]);
     }
 
     pub fn fail_if_halted(&mut self, count: Value, instance: &Instance<'a>) {

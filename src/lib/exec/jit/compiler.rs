@@ -4,15 +4,20 @@
 
 use std::mem::ManuallyDrop;
 
-use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenResult, Context};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITMemoryProvider, JITModule};
 use cranelift_module::Module;
 
 use super::native::{Code, Failure, Shared};
+use super::polish::{chill_failures, join_blocks, regroup_sums};
 use super::rows::place_lookups;
-use super::translate::{self, Surroundings, Unit};
+use super::translate::{self, Surroundings, Translation, Unit};
 use crate::analysis::Groups;
 use crate::exec::bytecode::Machine;
 use crate::exec::lowered::Lowerer;
@@ -25,6 +30,8 @@ pub fn is_available() -> bool {
 
 pub struct Compiler {
     module: ManuallyDrop<JITModule>,
+    /// The host again, but with Cranelift's optimiser on. The module has it off, so that it does not undo our polish.
+    optimizer: OwnedTargetIsa,
     context: Context,
     builder_context: FunctionBuilderContext,
     changes_regions: Vec<bool>,
@@ -33,15 +40,11 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn new(program: &Lowerer<'_>, memory: impl JITMemoryProvider + Send + 'static) -> Option<Self> {
-        let mut flags = settings::builder();
-        flags.set("opt_level", "speed").ok()?;
-        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
-        flags.set("unwind_info", "false").ok()?;
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        let mut builder = JITBuilder::with_isa(host("none")?, cranelift_module::default_libcall_names());
         builder.memory_provider(Box::new(memory));
         let module = JITModule::new(builder);
         Some(Self {
+            optimizer: host("speed")?,
             context: module.make_context(),
             module: ManuallyDrop::new(module),
             builder_context: FunctionBuilderContext::new(),
@@ -64,7 +67,7 @@ impl Compiler {
         shared: &Shared,
         failures: &mut Vec<Failure>,
     ) -> Option<Code> {
-        let Self { module, context, builder_context, changes_regions, has_memory } = self;
+        let Self { module, optimizer, context, builder_context, changes_regions, has_memory } = self;
         let routine = machine.loaded_routine(unit.function);
         module.clear_context(context);
         let words = if unit.write_back.is_some() { 1 } else { routine.param_words as usize };
@@ -76,11 +79,12 @@ impl Compiler {
         let routines = &|function| machine.routine(function);
         let program = machine.program;
         let surroundings = Surroundings { routines, compiled, changes_regions, shared, program, itself };
-        let (reach, lookups) = translate::translate(unit, &mut builder, surroundings, failures);
+        let translation = translate::translate(unit, &mut builder, surroundings, failures);
         builder.finalize(module.target_config());
-        let placed = place_lookups(context, module.isa(), &lookups, shared);
-        debug_assert!(placed.is_some(), "Cranelift refused the unit");
-        placed?;
+        let reach = translation.reach;
+        let optimized = optimize(context, &**optimizer, translation, shared);
+        debug_assert!(optimized.is_ok(), "{optimized:?}");
+        optimized.ok()?;
 
         let defined = module.define_function(id, context);
         debug_assert!(!matches!(defined, Err(cranelift_module::ModuleError::Compilation(_))), "{defined:?}");
@@ -96,6 +100,42 @@ impl Compiler {
         // SAFETY: the code has the signature of a unit, and the runtime drops it together with this compiler.
         Some(unsafe { Code::new(module.get_finalized_function(id)) })
     }
+}
+
+fn host(opt_level: &str) -> Option<OwnedTargetIsa> {
+    let mut flags = settings::builder();
+    flags.set("opt_level", opt_level).ok()?;
+    flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
+    flags.set("unwind_info", "false").ok()?;
+    cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()
+}
+
+/// Cranelift's optimiser, with our own passes before and after it.
+fn optimize(context: &mut Context, isa: &dyn TargetIsa, unit: Translation, shared: &Shared) -> CodegenResult<()> {
+    context.flowgraph();
+    context.eliminate_unreachable_code(isa)?;
+    join_blocks(context);
+    if unit.lookups.is_empty() {
+        // Cranelift deletes no load, so make each of these a constant.
+        for table in unit.tables {
+            let load = context.func.dfg.value_def(table).unwrap_inst();
+            if context.func.layout.inst_block(load).is_some() {
+                context.func.replace(load).iconst(I64, 0);
+            }
+        }
+    } else {
+        context.remove_constant_phis(isa)?;
+        context.compute_loop_analysis();
+        place_lookups(context, &unit.lookups, shared);
+    }
+    context.optimize(isa, &mut ControlPlane::default())?;
+    context.flowgraph();
+    context.compute_loop_analysis();
+    regroup_sums(context);
+    chill_failures(context, unit.fail);
+    context.flowgraph();
+    context.loop_analysis.clear();
+    Ok(())
 }
 
 impl Drop for Compiler {

@@ -5,7 +5,7 @@
 //! been used.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Opcode, Value};
 
 use super::native::Cause;
@@ -40,6 +40,7 @@ struct Cell {
 impl<'a> Translator<'a, '_> {
     pub fn reload_table(&mut self) {
         let table = self.load_shared(self.around.shared.table.as_ptr());
+        self.tables.push(table);
         self.builder.def_var(self.table, table);
     }
 
@@ -56,6 +57,11 @@ impl<'a> Translator<'a, '_> {
         }
         let first = match layout {
             Kind::Bool => self.builder.ins().iadd_imm_s(held, -1),
+            // A second load keeps a float out of the integer registers, which would delay whatever waits for it.
+            Kind::Float => {
+                let held = self.builder.ins().load(F64, flags, cell.address, 0);
+                self.disguise(held)
+            }
             _ => self.disguise(held),
         };
         self.write(instance, step.dest.start, first);
@@ -68,14 +74,15 @@ impl<'a> Translator<'a, '_> {
     pub fn store(&mut self, instance: &mut Instance<'a>, step: &Step, layout: Kind) {
         let (cell, _) = self.locate(instance, step, layout, Cause::Store);
         let (flags, value) = (MemFlagsData::trusted(), self.read(instance, step.args[3]));
-        let first = self.cast(value, I64);
+        let may_look_empty = self.may_be_the_disguise(value);
+        let first = self.cast(value, if layout == Kind::Float && !may_look_empty { F64 } else { I64 });
         if layout == Kind::Bool {
             let held = self.builder.ins().iadd_imm_u(first, 1);
             self.builder.ins().istore8(flags, held, cell.address, 0);
             return;
         }
         let held = self.disguise(first);
-        if self.may_be_the_disguise(value) {
+        if may_look_empty {
             let looks_empty = self.builder.ins().icmp_imm_u(IntCC::Equal, held, 0);
             self.fail_if(looks_empty, instance, Cause::Store, &cell.pointer);
         }
@@ -89,6 +96,7 @@ impl<'a> Translator<'a, '_> {
     /// Puts the disguise on a word, or takes it off.
     fn disguise(&mut self, word: Value) -> Value {
         let disguise = self.constant(DISGUISE);
+        let disguise = self.cast(disguise, self.builder.func.dfg.value_type(word));
         self.builder.ins().bxor(word, disguise)
     }
 

@@ -13,6 +13,7 @@ mod compiler;
 mod memory;
 mod native;
 mod operations;
+mod polish;
 mod region;
 mod rows;
 #[cfg(test)]
@@ -22,10 +23,10 @@ mod translate;
 use std::rc::Rc;
 
 use cranelift_jit::SystemMemoryProvider;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bytecode::{Activation, LoopHead, Machine, NEVER, Pause};
-use super::lowered::Lowerer;
+use super::lowered::{Action, Block, Lowerer, Step};
 use super::trap::Halt;
 use super::{Attempt, Engine, World};
 use compiler::Compiler;
@@ -35,6 +36,9 @@ use translate::Unit;
 
 /// Compiling an instruction takes about as long as interpreting it this many times.
 const THRESHOLD: u64 = 3000;
+
+/// A unit that runs at most this many times for each run of the code around it leaves the compiling to that.
+const PATIENCE: u64 = 12;
 
 /// A unit waits until the run has executed this many instructions for each step compiled, its own included. So a
 /// large function that returns early does not get compiled for being called often.
@@ -85,6 +89,8 @@ struct Runtime<'r, 'a> {
     /// Whether to compile a unit as soon as it is hot, however large it is.
     is_eager: bool,
     steps_compiled: usize,
+    /// The units, by function and first block, that have had their one chance to wait for a larger unit.
+    has_waited: FxHashSet<(u32, usize)>,
     shared: Rc<Shared>,
     functions: Vec<Option<Code>>,
     loops: Vec<Option<Code>>,
@@ -107,6 +113,7 @@ impl<'r, 'a> Runtime<'r, 'a> {
             compiler,
             is_eager,
             steps_compiled: 0,
+            has_waited: FxHashSet::default(),
             loops: Vec::new(),
             predecessors: FxHashMap::default(),
             failures: Vec::new(),
@@ -129,6 +136,10 @@ impl<'r, 'a> Runtime<'r, 'a> {
 
     fn hot_call(&mut self, activation: &mut Activation, callee: u32) -> Result<(), Halt> {
         let Some(code) = self.functions[callee as usize] else {
+            if self.waits_for_its_caller(callee) {
+                self.machine.entries[callee as usize].countdown = PATIENCE * THRESHOLD;
+                return Ok(());
+            }
             self.machine.world.output.flush()?;
             let region = Region::whole(self.machine.loaded_routine(callee));
             let compiled = self.compile(Unit { function: callee, region, write_back: None });
@@ -153,6 +164,10 @@ impl<'r, 'a> Runtime<'r, 'a> {
         let LoopHead { function, block, .. } = self.machine.loops[number];
         self.loops.resize(self.machine.loops.len(), None);
         let Some(code) = self.loops[number] else {
+            if self.makes_way_for_its_surroundings(number) {
+                self.machine.loops[number].countdown = THRESHOLD;
+                return Ok(());
+            }
             // The loop may never end, and what was printed before it should not wait for that.
             self.machine.world.output.flush()?;
             let routine = self.machine.loaded_routine(function);
@@ -179,6 +194,30 @@ impl<'r, 'a> Runtime<'r, 'a> {
             .inspect_err(|_| activation.unwind_callers(self.machine))?;
         activation.jump(self.machine, function, exit as usize);
         Ok(())
+    }
+
+    /// A small function is usually called by a loop that is about to be hot, and will inline it.
+    fn waits_for_its_caller(&mut self, callee: u32) -> bool {
+        let routine = self.machine.loaded_routine(callee);
+        let calls_itself = |step: &Step| matches!(step.action, Action::Call { callee: it, .. } if it == callee);
+        let is_quick = |block: &Block| block.loop_depth == 0 && !block.steps.iter().any(calls_itself);
+        let is_small = routine.size() <= calls::LARGEST_INLINED[1] && routine.blocks.iter().all(is_quick);
+        !self.is_eager && is_small && self.has_waited.insert((callee, 0))
+    }
+
+    /// A loop that makes only a few trips at a time is not worth entering from bytecode. So the loop around it, or else
+    /// its function, is made hot instead.
+    fn makes_way_for_its_surroundings(&mut self, number: usize) -> bool {
+        let LoopHead { function, block, .. } = self.machine.loops[number];
+        if self.is_eager || !self.has_waited.insert((function, block)) {
+            return false;
+        }
+        let countdown = self.machine.countdown_around(number);
+        let is_short = (1..=THRESHOLD - THRESHOLD / PATIENCE).contains(countdown);
+        if is_short {
+            *countdown = 0;
+        }
+        is_short
     }
 
     fn may_enter(&self, activation: &Activation) -> bool {

@@ -2,9 +2,10 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::native::{self, Cause};
+use super::polish::constant_of;
 use super::translate::{Instance, Translator};
 use crate::exec::lowered::{Action, Step};
 use crate::exec::tag::{Tag, Tags};
@@ -239,11 +240,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub fn as_constant(&self, value: Value) -> Option<i64> {
-        let graph = &self.builder.func.dfg;
-        match graph.insts[graph.value_def(value).inst()?] {
-            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
-            _ => None,
-        }
+        constant_of(self.builder.func, value)
     }
 
     /// Reads a word of `Shared`, or another that stays where it is for the whole run.

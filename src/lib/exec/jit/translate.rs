@@ -2,7 +2,8 @@
 //!
 //! Cranelift walks the dominator tree, taking a branch's second target first, and hoists nothing more out of a loop
 //! once it has met a block outside it. So a branch names the target that stays in the loop second, and a check in a
-//! loop has no cold block of its own, but goes straight to the one that reports failures.
+//! loop has no cold block of its own, but goes straight to the one that reports failures. It gets one afterwards, in
+//! [`polish`](super::polish).
 
 use std::cmp::Reverse;
 
@@ -53,11 +54,12 @@ pub struct Translator<'a, 'f> {
     /// The table of regions. It gets a new value whenever a region may have come or gone.
     pub table: Variable,
     /// The unit's argument.
-    stack: Value,
+    pub stack: Value,
     /// Reports a failure and returns. It takes the failure's index and two words.
     pub fail: Block,
     pub inlining_budget: usize,
     pub lookups: Vec<Lookup>,
+    pub tables: Vec<Value>,
     /// The most that any instance adds to `stack`.
     pub reach: StackUse,
 }
@@ -110,13 +112,22 @@ pub fn signature(convention: CallConv, width: usize) -> Signature {
     Signature { params: vec![word; width], returns: vec![word; 2], call_conv: convention }
 }
 
-/// Returns the most that the unit and its inlined calls add to the stack, and the lookups that are yet to be placed.
+pub struct Translation {
+    /// The most that the unit and its inlined calls add to the stack.
+    pub reach: StackUse,
+    /// The lookups of regions, which are yet to be placed.
+    pub lookups: Vec<Lookup>,
+    /// Every read of the table's address, needed or not.
+    pub tables: Vec<Value>,
+    pub fail: Block,
+}
+
 pub fn translate<'a>(
     unit: &'a Unit,
     builder: &'a mut FunctionBuilder<'_>,
     around: Surroundings<'a>,
     failures: &'a mut Vec<Failure>,
-) -> (StackUse, Vec<Lookup>) {
+) -> Translation {
     let [entry, fail] = [(); 2].map(|()| builder.create_block());
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
@@ -137,6 +148,7 @@ pub fn translate<'a>(
         fail,
         inlining_budget,
         lookups: Vec::new(),
+        tables: Vec::new(),
         reach,
     };
     let routine = (around.routines)(unit.function).expect("a hot function is loaded");
@@ -147,7 +159,7 @@ pub fn translate<'a>(
     translator.start_cold(fail);
     let reply = translator.call_address(native::fail as *const (), &failure_args);
     translator.builder.ins().return_(&reply);
-    (translator.reach, translator.lookups)
+    Translation { reach: translator.reach, lookups: translator.lookups, tables: translator.tables, fail }
 }
 
 impl<'a> Translator<'a, '_> {

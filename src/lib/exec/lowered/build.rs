@@ -110,8 +110,7 @@ pub(super) fn build(program: &Lowerer<'_>, id: FuncId, prepared: &Prepared<'_>) 
 
 /// A long run keeps calling functions or jumping backward, so those are the places to look.
 fn poll_for_interrupts(routine: &mut Routine) {
-    let loop_heads = routine.edges().filter(|(source, target)| target <= source).map(|(_, head)| head);
-    for block in loop_heads.chain([0]).collect::<BTreeSet<_>>() {
+    for block in routine.loop_heads().into_iter().chain([0]) {
         routine.blocks[block].steps.insert(0, Step::new(Action::Poll, 0..0, [], 0));
     }
 }

@@ -18,6 +18,7 @@ mod places;
 mod simplify;
 mod speculation;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -54,6 +55,11 @@ pub struct Routine {
 impl Routine {
     pub fn size(&self) -> usize {
         self.blocks.iter().map(|block| block.steps.len()).sum()
+    }
+
+    /// The blocks that a jump leads back to, in order.
+    pub fn loop_heads(&self) -> BTreeSet<usize> {
+        self.edges().filter(|(source, target)| target <= source).map(|(_, head)| head).collect()
     }
 
     /// Each edge, as the indices of its source and its target.

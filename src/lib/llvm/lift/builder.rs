@@ -312,7 +312,9 @@ impl<'a, 'm> Builder<'a, 'm> {
     }
 
     fn simplify(&mut self, op: Op, args: &[Var]) -> Option<Var> {
-        match simplify(op, args, |var| self.as_constant(var), |op, var| self.operands_of(var, op))? {
+        // A `char2int` stays even where it undoes an `int2char`, since it tells later steps that they have a character.
+        let made_by = |inner, var| self.operands_of(var, inner).filter(|_| op != Op::CharToInt);
+        match simplify(op, args, |var| self.as_constant(var), made_by)? {
             Simpler::Same(var) => Some(var),
             Simpler::Constant(value) => Some(self.constant(value)),
         }

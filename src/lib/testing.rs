@@ -2,6 +2,8 @@
 //! literally, and short ways to write and run a program.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
 
 use crate::difftest::Random;
 use crate::exec::{self, Engine, ErrorKind, Options};
@@ -23,6 +25,33 @@ pub fn run(program: &Program, args: &[&str], options: Options) -> (String, Resul
     let mut output = Vec::new();
     let result = exec::run(program, args, &Options { engine: Some(Engine::Reference), ..options }, &mut output);
     (String::from_utf8(output).unwrap(), result.map(|outcome| outcome.instruction_count).map_err(|error| error.kind()))
+}
+
+/// The code of each Rust file under a path of the library, without its comments.
+pub fn sources(path: &str) -> Vec<(String, String)> {
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib").join(path)];
+    let mut sources = Vec::new();
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(&path).unwrap();
+            let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+            sources.push((path.display().to_string().replace('\\', "/"), code));
+        }
+    }
+    assert!(!sources.is_empty(), "no code in {path}");
+    sources
+}
+
+/// Whether the code has a path through, or imports, a module of this name.
+pub fn mentions(code: &str, module: &str) -> bool {
+    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    code.match_indices(module).any(|(start, _)| {
+        let (before, after) = (&code[..start], &code[start + module.len()..]);
+        let whole_word = !before.ends_with(in_name) && !after.starts_with(in_name);
+        whole_word && (after.starts_with("::") || (before.ends_with("::") && !after.starts_with('(')))
+    })
 }
 
 pub type Blocks = BTreeSet<usize>;

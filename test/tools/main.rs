@@ -9,6 +9,7 @@ mod lifting;
 mod link;
 mod manuals;
 mod optimizer;
+mod prove;
 mod read_llvm_run;
 mod standard;
 #[cfg(unix)]

@@ -13,6 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::run::Run;
+use super::tiers::mutated;
 use super::under_test::ProofCounts;
 use super::{Case, Fault, FaultKind, Features, Finding, Rejection, Target, Trial, generate};
 use crate::exec::ErrorKind;
@@ -268,6 +269,10 @@ impl fmt::Display for Summary {
         self.endings.iter().try_for_each(|(ending, runs)| writeln!(f, "{runs:>9}  {ending}"))?;
         for (&target, counts) in &self.proofs {
             writeln!(f, "{}: {counts}", self.judged[target].0)?;
+        }
+        if self.judged.iter().any(|(name, judged)| name == mutated::NAME && *judged > 0) {
+            let [tried, proved] = mutated::counts();
+            writeln!(f, "{}: {tried} mutants tried, {proved} proved and run", mutated::NAME)?;
         }
         let seconds = self.elapsed.as_secs_f64();
         let verdict = match self.findings().count() {

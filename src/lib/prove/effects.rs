@@ -4,13 +4,13 @@
 //! matches a call to the function of the same name, and that pair of functions is proved in its turn. Assuming it here
 //! is sound even for recursion, by induction on the length of a run.
 
-use super::Side;
 use super::gap::Gap;
 use super::lockstep::{Lockstep, Path};
 use super::program::{Action, Line};
 use super::state::Frame;
 use super::terms::{Head, Sort, Value};
 use super::thread::{Runner, Stop, Values, element_of};
+use super::{Side, Site};
 use crate::ir::Op;
 use crate::syntax::{Function, Instruction, Type};
 
@@ -34,30 +34,48 @@ impl Lockstep<'_, '_> {
         match op {
             Op::Ret | Op::Exit => return Ok(()),
             Op::Print | Op::PutByte => {}
-            Op::Store | Op::Free => path.state.memory = self.terms.compute(Head::Op(op), &inputs),
+            Op::Store | Op::Free => path.state.memory = self.terms.compute_at(Some(site), Head::Op(op), &inputs),
             Op::Alloc => {
                 let ty = source_of(line).and_then(|alloc| alloc.ty.as_ref()).filter(|_| program.is_well_typed);
                 result = Some(self.terms.compute(Head::Region(site, ty.map_or(Sort::POINTER, Sort::of)), &inputs));
                 path.state.memory = self.terms.compute(Head::Op(op), &inputs);
             }
-            _ => {
-                path.state.memory = self.terms.compute(Head::Called(site), &inputs);
-                let sort = match line.callee.filter(|_| op == Op::Call) {
-                    Some(callee) => {
-                        self.callees.insert(callee);
-                        let declared = program.routines[callee].source.return_type.as_ref();
-                        declared.map(|ty| if program.is_well_typed { Sort::of(ty) } else { Sort::DEFINED })
-                    }
-                    None => Some(Sort::DEFINED),
-                };
-                result = sort.map(|sort| self.terms.compute(Head::Returned(sort), &[path.state.memory]));
-            }
+            _ => match line.callee.filter(|_| op == Op::Call) {
+                Some(callee) if program.is_pure[callee] => {
+                    let [call, returns] = self.pure_call(callee, &inputs);
+                    path.state.obligations.facts.assume(&mut self.terms, returns);
+                    result = self.result_of(callee, call);
+                }
+                callee => {
+                    path.state.memory = self.terms.compute(Head::Called(site), &inputs);
+                    result = match callee {
+                        Some(callee) => self.result_of(callee, path.state.memory),
+                        None => Some(self.terms.compute(Head::Returned(Sort::DEFINED), &[path.state.memory])),
+                    };
+                }
+            },
         }
         for label in 0..line.labels.len() {
             paths.push(self.after_effect(path.clone(), result, Some(label)));
         }
         paths.push(self.after_effect(path, result, None));
         Ok(())
+    }
+
+    /// A call of a pure function, which is the same wherever it stands, and the condition that it returns.
+    fn pure_call(&mut self, callee: usize, inputs: &[Value]) -> [Value; 2] {
+        let end = Site { function: callee, line: self.programs[0].routines[callee].source.instrs.len() };
+        let call = self.terms.compute(Head::Called(self.sites.insert_full(end).0 as u32), inputs);
+        [call, self.terms.compute(Head::Returns, &[call])]
+    }
+
+    /// What both sides get from a call, on the assumption that the two functions are equivalent.
+    fn result_of(&mut self, callee: usize, call: Value) -> Option<Value> {
+        self.callees.insert(callee);
+        let program = &self.programs[0];
+        let declared = program.routines[callee].source.return_type.as_ref()?;
+        let sort = if program.is_well_typed { Sort::of(declared) } else { Sort::DEFINED };
+        Some(self.terms.compute(Head::Returned(sort), &[call]))
     }
 
     fn after_effect(&mut self, mut path: Path, result: Option<Value>, label: Option<usize>) -> Path {
@@ -130,10 +148,17 @@ impl Lockstep<'_, '_> {
         let (Stop::Effect(Op::Call, args), Some(callee)) = (&stops[0], self.line(Side::Before, path).callee) else {
             return false;
         };
+        let inputs: Values = [path.state.memory].into_iter().chain(args.iter().copied()).collect();
+        let [call, returns] = self.pure_call(callee, &inputs);
         // If AFTER is at a branch, it may be on its way to this very call.
         let name = &self.programs[0].routines[callee].source.name;
         let after = &self.programs[1].routines[path.sites()[1].function];
         let may_come = matches!(stops[1], Stop::Branch(_)) && !self.tactic.steps_in_early && after.calls(name);
+        if !may_come && path.state.obligations.facts.decide(&mut self.terms, returns.term) == Some(true) {
+            let result = self.result_of(callee, call);
+            self.runner(Side::Before, path).take_effect(result, None);
+            return true;
+        }
         !may_come && self.step_into(path, stops, callee, args)
     }
 

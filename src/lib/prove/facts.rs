@@ -34,6 +34,9 @@ impl Facts {
                 (Head::Constant(_), _) => {}
                 _ if self.truths.insert(term, truth).is_some() || !truth => {}
                 (Head::Op(Op::And), &[a, b]) => pending.extend([(a, true), (b, true)]),
+                (Head::Op(Op::Lt), &[a, b]) => {
+                    pending.extend([Op::Gt, Op::Eq].map(|op| (terms.operation(op, &[a, b]), false)));
+                }
                 (Head::Has(sort), &[operand]) => _ = self.sorts.insert(operand, self.sort(terms, operand).within(sort)),
                 _ => {}
             }

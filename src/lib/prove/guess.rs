@@ -126,7 +126,8 @@ fn walk(roots: Vec<Pair>, follows_recipes: bool, terms: &mut Terms) -> Vec<(Pair
 
 fn like_recipes(terms: &Terms, [first, second]: Pair) -> Option<[&Recipe; 2]> {
     let (first, second) = (terms.recipe(first)?, terms.recipe(second)?);
-    (first.head == second.head && first.operands.len() == second.operands.len()).then_some([first, second])
+    ((first.head, first.site, first.operands.len()) == (second.head, second.site, second.operands.len()))
+        .then_some([first, second])
 }
 
 impl Guess<'_> {
@@ -175,7 +176,7 @@ impl Guess<'_> {
         let [first, second] = recipes.map(Recipe::clone);
         let operands = first.operands.iter().zip(&second.operands).map(|(&a, &b)| self.value([a, b], depth + 1));
         let operands: Values = operands.collect();
-        let value = self.terms.compute(first.head, &operands);
+        let value = self.terms.compute_at(first.site, first.head, &operands);
         Some(*self.recomputed.entry(pair).or_insert(value))
     }
 

@@ -2,6 +2,7 @@
 
 mod damaged;
 mod engines;
+pub(super) mod mutated;
 mod through_llvm;
 
 pub(super) use through_llvm::native;
@@ -88,6 +89,7 @@ pub static TIERS: &[Tier] = &[
     tier("ssa-llvm-run", |trial| llvm_run(trial, &ssa_of(trial)?)).one_in(4),
     tier("llvm-lift", |trial| llvm_lift(trial, &trial.case.program)).one_in(2),
     tier("ssa-llvm-lift", |trial| llvm_lift(trial, &ssa_of(trial)?)).one_in(4),
+    tier(mutated::NAME, mutated::judge).one_in(32),
     Tier { variant: damaged::variant, ..tier("damaged", damaged::judge).one_in(8) },
 ];
 

@@ -1,15 +1,14 @@
 //! Tests of the parser and verifier together, and of the reader's independence.
 
 use std::fmt::Write;
-use std::fs;
 use std::io::sink;
-use std::path::Path;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::module::ConstantKind;
 use super::{Limits, parse, run};
+use crate::testing::{mentions, sources};
 
 const LANGUAGE: &str = include_str!("../../../../test/read-llvm/language.ll");
 const LIBC: &str = include_str!("../../../../test/read-llvm/libc.ll");
@@ -169,33 +168,6 @@ fn damaged_text_is_refused_or_run_but_never_panics() {
         }
     }
     assert!(refused > 100 && ran > 100, "{refused} refused, {ran} ran");
-}
-
-/// The code of each Rust file under a path of the library, without its comments.
-fn sources(path: &str) -> Vec<(String, String)> {
-    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib").join(path)];
-    let mut sources = Vec::new();
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let text = fs::read_to_string(&path).unwrap();
-            let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-            sources.push((path.display().to_string().replace('\\', "/"), code));
-        }
-    }
-    assert!(!sources.is_empty(), "no code in {path}");
-    sources
-}
-
-/// Whether the code has a path through, or imports, a module of this name.
-fn mentions(code: &str, module: &str) -> bool {
-    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    code.match_indices(module).any(|(start, _)| {
-        let (before, after) = (&code[..start], &code[start + module.len()..]);
-        let whole_word = !before.ends_with(in_name) && !after.starts_with(in_name);
-        whole_word && (after.starts_with("::") || (before.ends_with("::") && !after.starts_with('(')))
-    })
 }
 
 #[test]

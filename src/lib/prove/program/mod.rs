@@ -4,6 +4,7 @@
 //! SSA form, so it shares no such step with the passes that it judges. Only the names are replaced by numbers.
 
 mod flow;
+mod purity;
 mod typing;
 
 use indexmap::IndexSet;
@@ -30,6 +31,8 @@ pub struct Numbered<'a> {
     /// Whether every annotation is there and agrees with the others, so that it can be believed.
     pub is_well_typed: bool,
     pub has_undef: bool,
+    /// For each routine, whether it leaves the output and the memory alone.
+    pub is_pure: Vec<bool>,
 }
 
 pub struct Routine<'a> {
@@ -79,7 +82,8 @@ impl<'a> Numbered<'a> {
         let routines: Vec<_> = source.functions.iter().map(|function| Routine::new(function, &callees)).collect();
         let has_undef = routines.iter().any(|routine| routine.contains(Op::Undef));
         let flows = routines.iter().map(|routine| Flow::of(routine, work, max_work)).collect();
-        Self { source, is_well_typed: typing::is_well_typed(&routines), routines, flows, callees, has_undef }
+        let is_pure = purity::pure_functions(&routines);
+        Self { source, is_pure, is_well_typed: typing::is_well_typed(&routines), routines, flows, callees, has_undef }
     }
 
     /// The one function of this name.

@@ -64,6 +64,8 @@ pub enum Head {
     SameType,
     /// Whether an integer is the code point of a character.
     IsCharacter,
+    /// Whether the call that would leave the given memory returns.
+    Returns,
     /// Whether a load succeeds, given the memory and the pointer.
     Readable,
 }
@@ -89,6 +91,8 @@ impl From<Term> for Value {
 #[derive(Clone)]
 pub struct Recipe {
     pub head: Head,
+    /// The number of a `store` or `free`. Two at different places seldom have anything in common.
+    pub site: Option<u32>,
     pub operands: SmallVec<[Value; 2]>,
 }
 
@@ -146,7 +150,7 @@ impl Terms {
             Head::Input(_, sort) | Head::Symbol(_, sort) | Head::Region(_, sort) => sort,
             Head::Returned(sort) | Head::Cast(sort) => sort,
             Head::Sum | Head::Product => Sort::INT,
-            Head::Has(_) | Head::SameType | Head::IsCharacter | Head::Readable => Sort::BOOL,
+            Head::Has(_) | Head::SameType | Head::IsCharacter | Head::Readable | Head::Returns => Sort::BOOL,
             Head::Called(_) | Head::Splice | Head::Op(Op::Store | Op::Alloc | Op::Free) => Sort::MEMORY,
             Head::Op(Op::Load) => self.sort(operands[1]).pointee(),
             Head::Op(Op::PtrAdd) => self.sort(operands[0]),
@@ -175,9 +179,13 @@ impl Terms {
 
     /// Applies `head` to the values' terms, and notes the recipe.
     pub fn compute(&mut self, head: Head, operands: &[Value]) -> Value {
+        self.compute_at(None, head, operands)
+    }
+
+    pub fn compute_at(&mut self, site: Option<u32>, head: Head, operands: &[Value]) -> Value {
         let term = self.apply(head, &operands.iter().map(|value| value.term).collect::<Operands>());
         self.work += WORK_TO_KEEP;
-        self.recipes.push(Recipe { head, operands: operands.into() });
+        self.recipes.push(Recipe { head, site, operands: operands.into() });
         Value { term, recipe: Some(self.recipes.len() as u32 - 1) }
     }
 

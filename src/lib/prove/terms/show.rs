@@ -55,6 +55,7 @@ impl Terms {
             Head::Has(_) => format!("{} is defined and of the right type", inner(operands[0])),
             Head::SameType => format!("{} have one type", list(operands, " and ")),
             Head::IsCharacter => format!("{} is a code point", inner(operands[0])),
+            Head::Returns => "the call returns".into(),
             Head::Readable => format!("{} can be read", inner(operands[1])),
             Head::Called(_) | Head::Splice => format!("memory?{}", term.0),
         }

@@ -3,7 +3,8 @@
 //! A pass is held to its own input and not to the original program, so one wrong pass does not condemn those after it.
 
 use super::{Case, Fault, Rejection, Shell, Trial, panics};
-use crate::passes::{Pass, run_passes};
+use crate::passes::{Goal, run_pipeline};
+use crate::prove;
 use crate::report::page::{Change, Grade, Outcome, Page, Step, Verdict};
 use crate::syntax::Program;
 
@@ -12,6 +13,9 @@ const MAX_STEPS: u64 = 1_000_000_000;
 
 /// About how many instructions the tests of all the optimiser's steps may execute together.
 const OPTIMIZER_TEST_STEPS: u64 = 300_000_000;
+
+/// The prover's work on each of the optimiser's many steps: a small part of what it gets for a user's pass.
+const OPTIMIZER_PROOF_WORK: u64 = 2_000_000;
 
 /// How much is done to judge a step.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,8 +110,11 @@ impl Steps {
                 Err(fault) => (verdict_of(&fault), None),
             },
         };
-        let witness = (test.grade == Grade::Wrong).then(|| args.clone());
-        let mut change = with_proof(&before, &self.current, test, witness, effort == Effort::Search);
+        let mut options = prove::Options { hints: vec![args.clone()], ..prove::Options::default() };
+        if effort != Effort::Search {
+            (options.tries, options.max_work) = (0, OPTIMIZER_PROOF_WORK);
+        }
+        let mut change = with_proof(&before, &self.current, test, &options);
         change.executed = executed;
         if change.test.grade == Grade::Wrong {
             self.trial = Trial::new(self.current.clone(), None, MAX_STEPS / 10);
@@ -140,10 +147,14 @@ type Output = (&'static str, &'static str, Option<Program>);
 fn optimizer_outputs(program: Program) -> (Vec<Output>, Option<Verdict>) {
     let (mut outputs, mut latest) = (Vec::new(), program.clone());
     let result = panics::catch(|| {
-        run_passes(program, &Pass::default_pipeline(), |step| {
+        run_pipeline(program, &Goal::Speed.pipeline(), Goal::Speed, |step| {
+            if step.was_skipped() {
+                return Ok(());
+            }
             let output = Some(step.program()).filter(|output| *output != latest);
             output.iter().for_each(|output| latest = output.clone());
             outputs.push((step.pass().name(), step.pass().summary(), output));
+            Ok(())
         })
     });
     let (headline, detail) = match result {
@@ -154,9 +165,25 @@ fn optimizer_outputs(program: Program) -> (Vec<Output>, Option<Verdict>) {
     (outputs, Some(Verdict { grade: Grade::Wrong, headline: headline.into(), detail }))
 }
 
-fn with_proof(_before: &Program, after: &Case, test: Verdict, witness: Option<Vec<String>>, _searches: bool) -> Change {
-    let proof = Verdict { grade: Grade::Unknown, headline: "not tried".into(), detail: String::new() };
-    Change { program: after.program.clone(), executed: None, test, proof, witness, unmatched: [None, None] }
+/// What the prover says of a pass's output, beside what testing said.
+fn with_proof(before: &Program, after: &Case, test: Verdict, options: &prove::Options) -> Change {
+    let verdict = prove::prove(before, &after.program, options);
+    let (grade, mismatch, found) = match &verdict {
+        prove::Verdict::Proved | prove::Verdict::ProvedUnlessItFails(_) => (Grade::Right, None, None),
+        prove::Verdict::Differs(it) => (Grade::Wrong, it.mismatch.as_ref(), Some(&it.args)),
+        prove::Verdict::Unknown(mismatch) => (Grade::Unknown, Some(mismatch), None),
+    };
+    let places = mismatch.map_or([&None; 2], |mismatch| [&mismatch.before, &mismatch.after]);
+    // The first line is the name.
+    let detail = verdict.to_string().split_once('\n').map_or_else(String::new, |(_, rest)| rest.into());
+    Change {
+        program: after.program.clone(),
+        executed: None,
+        witness: if test.grade == Grade::Wrong { Some(&after.args) } else { found }.cloned(),
+        test,
+        proof: Verdict { grade, headline: verdict.name().replace('-', " "), detail },
+        unmatched: places.map(|place| place.as_ref().map(|place| (place.function.clone(), place.index))),
+    }
 }
 
 fn verdict_of(fault: &Fault) -> Verdict {

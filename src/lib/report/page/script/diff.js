@@ -104,7 +104,7 @@ class DiffText {
       const cell = element("div", `line ${isChange ? CHANGE_CLASSES[side] : "same"}`, code);
       for (const flag of this.flags.filter((it) => it.side === side && it.line === lines[side])) {
         cell.classList.add("flagged");
-        cell.append(element("span", "flag", flag.words));
+        cell.append(withAttributes(element("span", "flag", flag.words), { "data-side": SIDE_NAMES[side] }));
       }
       return cell;
     });

@@ -56,13 +56,14 @@ function drawDominators({ listing, index, block, blockLinks }) {
   below.sort((a, b) => a - b);
 
   const frontier = typeof frontiers === "string" ? [] : frontiers[block];
-  /** @type {[blocks: number[], className: string, word: string][]} */
-  const roles = [[above, "violet", "dominator"], [below, "green", "dominated"], [frontier, "amber", "frontier"]];
-  for (const [blocks, className, word] of roles) {
-    for (const each of blocks) {
-      listing.markBlock(each, className);
-      listing.badge(each, word);
-    }
+  /** @type {Map<number, [className: string, words: string]>} */
+  const roles = new Map();
+  above.forEach((each) => roles.set(each, ["violet", "dominator"]));
+  below.forEach((each) => roles.set(each, ["green", "dominated"]));
+  frontier.forEach((each) => roles.set(each, ["amber", roles.has(each) ? "dom, frontier" : "frontier"]));
+  for (const [each, [className, words]] of roles) {
+    listing.markBlock(each, className);
+    listing.badge(each, words);
   }
   return /** @type {Fact[]} */ ([
     ["Dominators, nearest first", ...blockLinks(above)],
@@ -194,7 +195,7 @@ function drawConstants({ listing, index, variableLinks, blockLinks }) {
 function drawCounts({ listing, index }) {
   const [counts, { ending, end }] = [DATA.facts.counts[index], DATA.runs[0]];
   if (typeof counts === "string") return unavailable(ending.kind === "refused" ? ending.message : counts);
-  const hottest = counts.reduce((most, count) => Math.max(most, count), 1);
+  const hottest = DATA.facts.counts.flat().map(Number).reduce((most, count) => (count > most ? count : most), 1);
   counts.forEach((count, block) => {
     listing.markBlock(block, count === 0 ? "faded" : `heat-${Math.ceil(4 * Math.sqrt(count / hottest))}`);
     listing.badge(block, `× ${grouped(count)}`);

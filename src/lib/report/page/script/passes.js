@@ -32,7 +32,9 @@ const card = (title, ...value) => element("div", "card", element("h3", "", title
 function countCard(title, [before, after]) {
   const [from, to] = [before, after].map((count) => (count === null ? "?" : grouped(count)));
   if (before === null && after === null) return card(title, element("span", "quiet", "not known"));
-  return card(title, `${from} → ${to} `, before !== null && after !== null && element("span", "quiet", signed(after - before)));
+  const made = card(title, `${from} → ${to}`);
+  if (before !== null && after !== null) made.firstElementChild?.append(element("span", "", signed(after - before)));
+  return made;
 }
 
 /**

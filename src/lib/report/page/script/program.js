@@ -15,7 +15,12 @@ class ProgramView {
     return button("item", () => this.#open(index), element("code", "name", nameOf(fn)), figure);
   });
   #overlayButtons = OVERLAYS.map(([name], overlay) => button("", () => this.#choose(overlay), name));
-  #list = fill(element("nav", "list"), [element("h2", "", "Functions"), ...this.#functionButtons]);
+  #main = Math.max(0, this.#functions.findIndex((fn) => nameOf(fn) === "@main"));
+  #list = fill(element("nav", "list"), [
+    element("h2", "", "Functions"),
+    this.#functionButtons[this.#main],
+    ...this.#functionButtons.toSpliced(this.#main, 1),
+  ]);
   #panes = element("div", "panes");
   #facts = withAttributes(element("div", "facts"), { "aria-live": "polite" });
   /** @type {Listing | null} */
@@ -30,8 +35,7 @@ class ProgramView {
   }
 
   shown() {
-    if (this.#listing || this.#functions.length === 0) return;
-    this.#open(Math.max(0, this.#functions.findIndex((fn) => nameOf(fn) === "@main")));
+    if (!this.#listing && this.#functions.length > 0) this.#open(this.#main);
   }
 
   /** @param {KeyboardEvent} event */

@@ -88,7 +88,7 @@ impl Library {
     /// Stores the program, unless it is here already, and gives its number.
     pub fn add_program(&mut self, program: &Program) -> usize {
         let mut functions: Vec<_> = program.functions.iter().zip(Module::functions_of(program)).enumerate().collect();
-        // The page opens at `main`, so it comes first if there is not time to draw them all.
+        // The page opens at `main`, so it comes first if there is not time to draw them all well.
         functions.sort_by_key(|(_, (source, _))| source.name != "main");
         let mut numbers = vec![0; functions.len()];
         for (index, (source, function)) in functions {

@@ -84,9 +84,10 @@ impl Page<'_> {
     }
 
     fn data(&self) -> Data<'_> {
-        let mut library = Library::new(3 * WORK_LIMIT);
+        let mut library = Library::new(2 * WORK_LIMIT);
         let input = library.add_program(self.program);
-        let run = Recording::of(self.program, input, self.args, self.recorded_steps, &mut library.strings);
+        let mut run = Recording::of(self.program, input, self.args, self.recorded_steps, &mut library.strings);
+        run.carry_on(self.program);
         let facts = Facts::of(self.program, run.counts.as_ref(), &mut library);
         let mut runs = vec![run];
         let steps = steps::views(self, &mut library, &mut runs);

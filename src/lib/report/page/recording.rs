@@ -14,8 +14,11 @@ use crate::ir::Op;
 use crate::report::Counts;
 use crate::syntax::{Code, Position, Program};
 
-/// How far a run goes, unless more than this is to be logged: about half a second.
-const MAX_STEPS: usize = 15_000_000;
+/// How far a run is watched, unless more than this is to be logged: a fraction of a second.
+const MAX_STEPS: usize = if cfg!(test) { 3_000 } else { 3_000_000 };
+
+/// How far it may go unwatched, on the fast engines.
+const MAX_FAST_STEPS: u64 = 1_000_000_000;
 
 /// How much of the output is kept, to show and to compare.
 const MAX_OUTPUT: usize = 1 << 22;
@@ -56,7 +59,10 @@ pub struct Recording {
     /// What each `print` or `putbyte` of the log wrote, with its step.
     printed: Vec<(usize, String)>,
     ending: Ending,
+    /// If a run fails after it was last watched, the step is only the last that was.
     end: Moment,
+    #[serde(rename = "isWatchedToEnd")]
+    is_watched_to_end: bool,
     #[serde(skip)]
     pub counts: Option<Counts>,
     #[serde(skip)]
@@ -110,7 +116,39 @@ impl Recording {
         let counts = counts.filter(|_| !matches!(ending, Ending::Refused { .. })).map(|counts| counts.by_name());
         let printed = pieces(&output.bytes, &writes[..writes.partition_point(|(now, _)| now.step < logged_steps)]);
         let (args, end) = (args.to_vec(), Moment { step, site });
-        Self { program: number, args, log, printed, ending, end, counts, output: output.bytes, writes }
+        let is_watched_to_end = ending != Ending::Stopped;
+        Self {
+            program: number,
+            args,
+            log,
+            printed,
+            ending,
+            end,
+            is_watched_to_end,
+            counts,
+            output: output.bytes,
+            writes,
+        }
+    }
+
+    /// If the run was stopped, runs it again unwatched, to learn its block counts and its ending.
+    pub fn carry_on(&mut self, program: &Program) {
+        let Some(mut counts) = (!self.is_watched_to_end).then(|| BlockCounts::new(program).ok()).flatten() else {
+            return;
+        };
+        let options = Options { max_steps: Some(MAX_FAST_STEPS), ..Options::default() };
+        let program = with_sites_as_positions(program);
+        (self.ending, self.end) = match exec::run_counted(&program, &self.args, &options, &mut io::sink(), &mut counts)
+        {
+            Ok(outcome) => {
+                let end = Moment { step: outcome.instruction_count as usize, site: None };
+                (Ending::Exited { status: outcome.exit_status }, end)
+            }
+            // What was watched of a run that meets a limit is all that will be shown.
+            Err(error) if error.kind() == ErrorKind::Limit => return,
+            Err(error) => (Ending::of(&error, false), Moment { site: site_of(&error), ..self.end }),
+        };
+        self.counts = Some(counts.by_name());
     }
 
     pub fn is_of(&self, program: usize, args: &[String]) -> bool {
@@ -122,7 +160,7 @@ impl Recording {
         let same = self.output.iter().zip(&other.output).take_while(|(left, right)| left == right).count();
         let next_write = |run: &Self| run.writes.iter().find(|(_, length)| *length > same).map(|(moment, _)| *moment);
         // If the earlier program was stopped with nothing more printed, there is no telling what it would have done.
-        let is_known = same < MAX_OUTPUT && (self.ending != Ending::Stopped || next_write(self).is_some());
+        let is_known = same < MAX_OUTPUT && (self.is_watched_to_end || next_write(self).is_some());
         let differs = self.output != other.output || self.ending != other.ending;
         (is_known && differs).then(|| [self, other].map(|run| next_write(run).unwrap_or(run.end)))
     }

@@ -164,16 +164,16 @@ pub fn views<'a>(page: &Page<'a>, library: &mut Library, runs: &mut Vec<Recordin
     page.steps.iter().map(view).collect()
 }
 
-/// There may not be time to draw every version. The first failure and the final result each get time of their own.
+/// There may not be time to draw every version well. The first failure and the final result each get time of their own.
 fn draw_what_matters_most(page: &Page, library: &mut Library) {
     let ends = page.steps.iter().position(|step| step.failure().is_some()).map(|failure| [failure, failure + 1]);
     for end in ends.into_iter().flatten().chain([page.steps.len()]) {
         if let Some(change) = page.steps[..end].iter().rev().find_map(Step::change) {
-            library.layouts.allowance = WORK_LIMIT;
+            library.layouts.allowance = WORK_LIMIT / 4;
             library.add_program(&change.program);
         }
     }
-    library.layouts.allowance = WORK_LIMIT / 2;
+    library.layouts.allowance = WORK_LIMIT / 4;
 }
 
 fn site_in(program: &Program, (name, index): &(Name, usize)) -> Option<Site> {

@@ -94,6 +94,16 @@ fn a_long_run_is_logged_up_to_the_bound_and_still_counted_and_ended() {
 }
 
 #[test]
+fn a_run_too_long_to_watch_is_still_counted_and_ended() {
+    let source = "@main { i: int = const 2000; one: int = const 1;
+        .loop: i: int = sub i one; more: bool = ge i one; br more .loop .end; .end: q: int = div one i; }";
+    let data = data(&page(&program(source), &[]));
+    assert_eq!(data["runs"][0]["isWatchedToEnd"], false);
+    assert_eq!(data["runs"][0]["end"]["site"], json!([0, 7]));
+    assert_eq!(data["facts"]["counts"], json!([[1, 2000, 1]]));
+}
+
+#[test]
 fn runs_part_at_the_first_output_that_differs_or_else_where_they_end() {
     let before = program("@main { a: int = const 1; print a; b: int = const 0; print b; }");
     let parting = |after| data(&page(&before, &miscompile(after)))["steps"][0]["change"]["parting"].take();

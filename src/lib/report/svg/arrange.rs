@@ -25,6 +25,8 @@ pub struct Arrangement {
 
 /// A graph whose cycles have been broken, by turning round the edges that close them.
 pub struct Acyclic {
+    /// Each node's place in an order in which every edge leads down.
+    place: Vec<usize>,
     /// The upper and lower end of each edge.
     edges: Vec<(usize, usize)>,
     /// The number of nodes, visible or not, that arranging it would take.
@@ -47,7 +49,24 @@ impl Acyclic {
         }
         // It also keeps a row for labels between any two.
         let invisible: usize = from_the_top.iter().map(|&(upper, lower)| 2 * (rows[lower] - rows[upper]) - 1).sum();
-        Self { edges, work: node_count + invisible }
+        Self { place, edges, work: node_count + invisible }
+    }
+
+    /// A plain arrangement that costs next to nothing: the nodes in one column, with the edges that skip forward on
+    /// its left and those that go back on its right. It gives only the order from left to right, not the distances.
+    pub fn in_one_column(&self, directed: &[(usize, usize)]) -> Arrangement {
+        let crossed = |edge: usize| self.place[self.edges[edge].0] + 1..self.place[self.edges[edge].1];
+        // Shorter edges run nearer the nodes, so that nested ones do not cross.
+        let mut long_edges: Vec<usize> = (0..self.edges.len()).filter(|&edge| !crossed(edge).is_empty()).collect();
+        long_edges.sort_by_key(|&edge| crossed(edge).len());
+        let (mut lanes, mut taken) = (vec![Vec::new(); self.edges.len()], vec![[0; 2]; self.place.len()]);
+        for edge in long_edges {
+            let side = usize::from(directed[edge] != self.edges[edge]);
+            let lane = 1 + taken[crossed(edge)].iter().map(|row| row[side]).max().unwrap_or(0);
+            taken[crossed(edge)].iter_mut().for_each(|row| row[side] = lane);
+            lanes[edge] = vec![[-lane, lane][side]; crossed(edge).len()];
+        }
+        Arrangement { rows: self.place.clone(), centres: vec![0; self.place.len()], lanes }
     }
 
     /// `None` if `dagre` fails.

@@ -9,7 +9,7 @@ use super::arrange::{Acyclic, Arrangement, EDGE_GAP, NODE_GAP};
 use super::routes::{LOOP_ROOM, Route, routes};
 
 /// The work allowed for one graph: about two seconds. It is counted and not timed, so that the output is repeatable.
-pub const WORK_LIMIT: usize = 6_000;
+pub const WORK_LIMIT: usize = 10_000;
 
 /// The measures of a node, for monospaced text of 12 pixels. The page's style sheet has them too.
 pub const HEADING_HEIGHT: i32 = 24;
@@ -60,7 +60,7 @@ pub struct Layout {
 /// The number of nodes, and the two ends of each edge.
 type Shape = (usize, Vec<(usize, usize)>);
 
-/// Lays out graphs for as long as its allowance lasts.
+/// Lays out graphs well for as long as its allowance lasts, and after that plainly.
 pub struct Layouts {
     /// The work that may still be done, for all graphs together.
     pub allowance: usize,
@@ -100,9 +100,9 @@ impl Layouts {
         if graph.work > WORK_LIMIT {
             return Err("This function is too large to draw in about two seconds.");
         }
-        let left = self.allowance.checked_sub(graph.work);
-        self.allowance = left.ok_or("This graph is not drawn: the others have used up the time for drawing.")?;
-        let arrangement = graph.arrange(widths).ok_or("This graph could not be laid out.")?;
+        let Some(left) = self.allowance.checked_sub(graph.work) else { return Ok(graph.in_one_column(edges)) };
+        self.allowance = left;
+        let arrangement = graph.arrange(widths).unwrap_or_else(|| graph.in_one_column(edges));
         self.known.insert(shape, arrangement.clone());
         Ok(arrangement)
     }

@@ -34,7 +34,7 @@ text { font: 12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; 
 /// The SVG text for the whole program. With `counts`, hot blocks are shaded; counts of another program are refused.
 /// A function that would take too long to lay out is given as text, with a note.
 pub fn draw_svg(program: &Program, picture: Picture, counts: Option<&Counts>) -> Result<String, Error> {
-    let mut layouts = Layouts::new(10 * WORK_LIMIT);
+    let mut layouts = Layouts::new(5 * WORK_LIMIT);
     let (mut body, mut width, mut height) = (String::new(), 0, 0);
     for figure in figures(program, picture, counts)? {
         let title = wrapped([&figure.title]);

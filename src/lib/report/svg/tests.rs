@@ -60,11 +60,12 @@ fn nothing_overlaps_and_edges_join_their_nodes_also_when_a_shape_is_used_again()
     for _ in 0..25 {
         let count = 1 + below(7);
         let edges: Edges = (0..below(2 * count)).map(|_| (below(count), below(count))).collect();
-        let mut layouts = Layouts::new(WORK_LIMIT);
-        for _ in 0..4 {
+        let mut layouts = Layouts::new(0);
+        // In one column, then by `dagre`, and then twice from memory.
+        for allowance in [0, WORK_LIMIT, 0, 0] {
+            layouts.allowance = allowance;
             let sizes = (0..count).map(|_| Rectangle::for_text(2 + below(50), below(8))).collect();
             assert_is_tidy(&layouts.lay_out(sizes, &edges).unwrap(), &edges);
-            layouts.allowance = 0;
         }
     }
 }
@@ -81,10 +82,16 @@ fn work_is_bounded_for_one_graph_and_for_all() {
     let early_exits =
         |count: usize| -> Edges { (0..count).flat_map(|node| [(node, node + 1), (node, count)]).collect() };
     let sizes = |count: usize| vec![Rectangle::for_text(10, 1); count + 1];
-    let mut layouts = Layouts::new(30);
+    let mut layouts = Layouts::new(8);
     assert!(layouts.lay_out(sizes(200), &early_exits(200)).unwrap_err().contains("too large"));
-    assert!(layouts.lay_out(sizes(4), &early_exits(4)).is_ok());
-    assert!(layouts.lay_out(sizes(3), &early_exits(3)).unwrap_err().contains("used up"));
+    let fork = [(0, 1), (0, 2)];
+    let mut is_side_by_side = |edges: &[_]| {
+        let nodes = layouts.lay_out(sizes(2), edges).unwrap().nodes;
+        nodes[1].top == nodes[2].top
+    };
+    assert!(is_side_by_side(&fork));
+    assert!(!is_side_by_side(&[(0, 2), (0, 1)]), "the allowance is spent");
+    assert!(is_side_by_side(&fork), "a known shape costs nothing");
 }
 
 #[test]

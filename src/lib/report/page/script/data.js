@@ -81,6 +81,7 @@
  * @property {[step: number, text: string][]} printed
  * @property {{kind: "exited", status: number} | {kind: "failed" | "refused", message: string} | {kind: "stopped"}} ending
  * @property {Moment} end
+ * @property {boolean} isWatchedToEnd
  */
 
 /**

@@ -171,12 +171,12 @@ class RunView {
 
   /** @param {boolean} isAtEnd */
   #describe(isAtEnd) {
-    const { ending, end, args } = this.#run;
+    const { ending, end, args, isWatchedToEnd } = this.#run;
     const length = counted(end.step, "instruction");
     const outcome =
       ending.kind === "exited" ? `ends after ${length}${ending.status ? `, with status ${ending.status}` : ""}`
       : ending.kind === "stopped" ? `was stopped after ${length}, while still going`
-      : `fails after ${length}: ${ending.message}`;
+      : `fails after ${isWatchedToEnd ? "" : "more than "}${length}: ${ending.message}`;
     const bound = this.#isPartial ? ` Only the first ${grouped(this.#last)} are recorded; --record sets how many.` : "";
     const words = `The run${args.length ? ` on ${args.join(" ")}` : ""} ${outcome}.${bound}`;
     if (this.#status.textContent !== words) this.#status.textContent = words;

@@ -77,6 +77,64 @@ def wide(size: int) -> Iterator[str]:
         yield f"total: int = add total kept{k};"
 
 
+def nested_variables(size: int) -> Iterator[str]:
+    """Each `if` inside the one before, and each reassigning a variable that is read only at its own join."""
+    levels = range(size // 5)
+    for k in levels:
+        yield f"own{k}: int = id n;"
+    for k in levels:
+        yield f"test: bool = ge n step; br test .inside{k} .outside{k}; .inside{k}: own{k}: int = add own{k} step;"
+    for k in reversed(levels):
+        yield f".outside{k}: total: int = add total own{k};"
+
+
+def late_variables(size: int) -> Iterator[str]:
+    """Many variables, each assigned on two paths, and on one of them only after a long chain of blocks."""
+    variables = range(size // 4)
+    yield "test: bool = gt n step; br test .chain0 .shortcut; .shortcut:"
+    for k in variables:
+        yield f"late{k}: int = id n;"
+    yield "jmp .together;"
+    for k in variables:
+        yield f".chain{k}: total: int = add total n;"
+    for k in variables:
+        yield f"late{k}: int = add total step;"
+    yield ".together:"
+    for k in variables:
+        yield f"total: int = add total late{k};"
+
+
+def loop_nest(size: int) -> Iterator[str]:
+    """Each loop inside the one before, and each making one trip."""
+    levels = range(size // 5)
+    for k in levels:
+        yield f"left{k}: int = id n; .head{k}: test: bool = ge left{k} step; br test .body{k} .after{k}; .body{k}:"
+    for k in reversed(levels):
+        yield f"left{k}: int = sub left{k} n; jmp .head{k}; .after{k}:"
+
+
+def guards(size: int) -> Iterator[str]:
+    """One speculation with many guards, and a new variable changed before each."""
+    variables = range(size // 3)
+    for k in variables:
+        yield f"saved{k}: int = id n;"
+    yield "test: bool = ge n step; speculate;"
+    for k in variables:
+        yield f"saved{k}: int = add saved{k} step; guard test .abort;"
+    yield "commit; .abort:"
+
+
+def hot_loop(size: int) -> Iterator[str]:
+    """One loop, hot enough to compile, that carries many variables past many checks."""
+    variables = range(size // 2)
+    for k in variables:
+        yield f"carried{k}: int = id n;"
+    yield "trips: int = const 4000; .again:"
+    for k in variables:
+        yield f"carried{k}: int = div carried{k} n;"
+    yield "trips: int = sub trips step; test: bool = ge trips step; br test .again .done; .done:"
+
+
 def functions(size: int) -> Iterator[str]:
     """One call each to many small functions."""
     for k in range(size // 4):
@@ -84,7 +142,9 @@ def functions(size: int) -> Iterator[str]:
 
 
 SHAPES: dict[str, Callable[[int], Iterator[str]]] = {
-    shape.__name__: shape for shape in (straight, diamonds, loops, nested, exits, irreducible, functions, wide)
+    shape.__name__: shape
+    for shape in (straight, diamonds, loops, nested, exits, irreducible, functions, wide)
+    + (nested_variables, late_variables, loop_nest, guards, hot_loop)
 }
 
 
@@ -99,7 +159,7 @@ def program(shape: str, size: int) -> Iterator[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="\n".join(f"{name:12} {shape.__doc__}" for name, shape in SHAPES.items()),
+        epilog="\n".join(f"{name:17} {shape.__doc__}" for name, shape in SHAPES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("shape", choices=SHAPES)

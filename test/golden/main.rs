@@ -3,19 +3,26 @@
 //! Beside `NAME.bril`, `NAME.out` is its output and `NAME.prof` its instruction count. Comments in the program give
 //! its arguments (`ARGS:`), a status other than 0 (`RETURN:`), and that only its output is compared (`OUT:`).
 //! Unlike a shell, this also demands that every tool of a pipeline but the last succeeds.
+//!
+//! If `EARLIER_RELEASE` names a checkout of one, its programs and pipelines are run instead, with today's tools. What
+//! it refused may since have become a right result.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Output};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use assert_cmd::Command;
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde::Deserialize;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+static EARLIER_RELEASE: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("EARLIER_RELEASE").ok());
+
+fn root() -> &'static Path {
+    Path::new(EARLIER_RELEASE.as_deref().unwrap_or(env!("CARGO_MANIFEST_DIR")))
+}
 
 /// Far longer than any program takes. It turns a miscompiled loop into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -46,14 +53,14 @@ struct Case {
 }
 
 fn main() -> ExitCode {
-    let config = fs::read_to_string(Path::new(ROOT).join("turnt.toml")).expect("turnt.toml is readable");
+    let config = fs::read_to_string(root().join("turnt.toml")).expect("turnt.toml is readable");
     let Config { envs } = toml::from_str(&config).expect("turnt.toml is valid");
     let cases: Vec<Arc<Case>> = ["test/golden", "benchmarks"].into_iter().flat_map(cases_in).map(Arc::new).collect();
     let mut trials = Vec::new();
     for (name, pipeline) in envs.into_iter().filter(|(_, pipeline)| pipeline.is_built()) {
         let pipeline = Arc::new(pipeline);
         for case in cases.iter().filter(|case| !pipeline.undefined.contains(&case.folder)) {
-            let title = format!("{name}::{}", case.path.strip_prefix(ROOT).expect("it was found there").display());
+            let title = format!("{name}::{}", case.path.strip_prefix(root()).expect("it was found there").display());
             let needs = pipeline.needs.as_ref().map(|program| format!("needs {program}"));
             let (pipeline, case) = (Arc::clone(&pipeline), Arc::clone(case));
             let trial = Trial::test(title, move || pipeline.check(&case));
@@ -69,7 +76,7 @@ fn cases_in(top: &str) -> Vec<Case> {
         listing.map(|entry| entry.expect("the folder is readable").path()).collect::<Vec<_>>()
     };
     let mut cases = Vec::new();
-    for folder in entries(&Path::new(ROOT).join(top)).into_iter().filter(|path| path.is_dir()) {
+    for folder in entries(&root().join(top)).into_iter().filter(|path| path.is_dir()) {
         for path in entries(&folder).into_iter().filter(|path| path.extension().is_some_and(|it| it == "bril")) {
             let source = fs::read_to_string(&path).expect("the program is readable");
             let folder = folder.file_name().expect("it has a name").to_string_lossy().into();
@@ -124,7 +131,10 @@ impl Pipeline {
         }
         let output = run(last, case, input)?;
         if must_refuse {
-            return check_refusal(&output);
+            let refusal = check_refusal(&output);
+            if refusal.is_ok() || EARLIER_RELEASE.is_none() {
+                return refusal;
+            }
         }
 
         let status = case.option("RETURN").map_or(Ok(0), str::parse)?;
@@ -153,7 +163,7 @@ fn run(stage: &str, case: &Case, input: Vec<u8>) -> Result<Output, Failed> {
             _ => command.arg(word),
         };
     }
-    let output = command.current_dir(ROOT).write_stdin(input).timeout(PATIENCE).output();
+    let output = command.current_dir(root()).write_stdin(input).timeout(PATIENCE).output();
     output.map_err(|error| format!("cannot run {tool}: {error}").into())
 }
 

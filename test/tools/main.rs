@@ -2,6 +2,8 @@
 
 mod analyze;
 mod check;
+#[cfg(unix)]
+mod docs;
 mod engines;
 mod formats;
 mod interp;
@@ -14,3 +16,4 @@ mod read_llvm_run;
 mod standard;
 #[cfg(unix)]
 mod testers;
+mod view;

@@ -90,7 +90,8 @@ fn the_same_input_gives_the_same_page() {
 #[test]
 fn bril_analyze_draws_both_graphs_as_svg() {
     for (analysis, edges, back_edges) in [("cfg", 3, 1), ("dom", 2, 0)] {
-        let done = cargo_bin_cmd!("bril-analyze").args([analysis, "-t", "--svg"]).write_stdin(COUNTER).assert().success();
+        let done =
+            cargo_bin_cmd!("bril-analyze").args([analysis, "-t", "--svg"]).write_stdin(COUNTER).assert().success();
         let svg = String::from_utf8_lossy(&done.get_output().stdout);
         assert!(svg.starts_with("<svg ") && svg.contains(">more: bool = lt i n;<"), "{svg}");
         let counts = ["class=\"node", "class=\"edge", "class=\"edge back"].map(|class| svg.matches(class).count());

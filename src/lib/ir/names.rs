@@ -1,6 +1,7 @@
 //! Making names unique. The first to want a name gets it, and the others get `name.1`, `name.2` and so on, skipping
 //! whatever the program already uses.
 
+use compact_str::CompactString;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
@@ -30,7 +31,7 @@ impl FreshNames {
         };
         loop {
             suffix += 1;
-            let candidate = Name::from([wanted, ".", itoa::Buffer::new().format(suffix)].concat());
+            let candidate = numbered(wanted, suffix);
             if self.reserve(&candidate) {
                 self.taken.insert(wanted.clone(), suffix);
                 return candidate;
@@ -39,13 +40,35 @@ impl FreshNames {
     }
 
     /// Renames the later of any equal names. Every name is reserved first, so a new one never takes an old one.
+    ///
+    /// The new names are not reserved in turn, which would be most of the work in converting a large function to
+    /// SSA. None can come up again: its last dot separates the name that it was made from and that name's counter.
     fn separate<'a>(&mut self, names: impl Iterator<Item = &'a mut Name>) {
-        self.taken.reserve(names.size_hint().1.unwrap_or(0));
-        let repeated: Vec<&mut Name> = names.filter(|name| !self.reserve(name)).collect();
-        for name in repeated {
-            *name = self.fresh(name);
+        let mut any_is_numbered = false;
+        let is_repeated = |name: &&mut Name| {
+            any_is_numbered |= split_version(name).is_some();
+            !self.reserve(name)
+        };
+        for name in Vec::from_iter(names.filter(is_repeated)) {
+            let wanted = name.clone();
+            loop {
+                let suffix = self.taken.get_mut(&wanted).expect("it has been reserved");
+                *suffix += 1;
+                *name = numbered(&wanted, *suffix);
+                if !any_is_numbered || !self.taken.contains_key(name) {
+                    break;
+                }
+            }
         }
     }
+}
+
+/// `name.number`, with no allocation if it is short.
+fn numbered(name: &str, number: u32) -> Name {
+    let mut text = CompactString::new(name);
+    text.push('.');
+    text.push_str(itoa::Buffer::new().format(number));
+    text.as_str().into()
 }
 
 /// The name that `name` would be a numbered version of: `x` for `x.12`.
@@ -80,6 +103,7 @@ impl Function {
     /// Makes the labels unique, and gives one to each block that has none and `needs_label`.
     pub fn make_labels_unique(&mut self, needs_label: impl Fn(Block) -> bool) {
         let mut names = FreshNames::default();
+        names.taken.reserve(self.blocks.len());
         names.separate(self.blocks.values_mut().filter_map(|block| block.label.as_mut()));
         for (block, data) in self.blocks.iter_mut().filter(|(block, _)| needs_label(*block)) {
             data.label.get_or_insert_with(|| names.fresh(&if block == ENTRY { "entry" } else { "block" }.into()));

@@ -111,15 +111,44 @@ test("a miscompile opens where the runs part, and both can be stepped through", 
     await user.reads(".summary", /step 2 of 2.*✗wrong output.*✗differs/s);
     await user.sees(".diff .new", "lt", "le");
     await user.reads(".diff .flagged", /print i even;.*the runs part here/);
-    await user.click('.action:has-text("after the pass")');
+    await user.click('button:text-is("Graphs")');
+    await user.reads("figure:last-child figcaption", /the runs part here/);
+    await user.sees(".actions p");
+    await user.click('.action:has-text("run after")');
     await user.sees(".text .current", "print i even;");
     await user.reads(".variables", /even18/);
+  }));
+
+test("the page says when the runs part beyond what was recorded", () =>
+  visit(SQUARES, ["--record", "5", ...replacing("lt", "le")], async (user) => {
+    await user.reads(".actions p", /part after \d+ instructions, beyond the recorded steps/);
+    await user.click('.action:has-text("run after")');
+    await user.sees(".position", "4 of 5");
+    await user.sees(".output", "Output after the recorded steps is not shown.");
+  }));
+
+test("a run that a pass made endless opens where it can be stepped through", () =>
+  visit(
+    "@main { go: bool = const false; .loop: br go .loop .done; .done: print go; }",
+    ["--record", "5", "--pass", "sed s/false/true/"],
+    async (user) => {
+      await user.reads(".diff .flagged", /still running here/);
+      await user.click('.action:has-text("run after")');
+      await user.sees(".variables .held", "gotrue");
+    },
+  ));
+
+test("most of a huge difference is folded away", () =>
+  visit(`@main { x: int = const 0; ${"x: int = add x x;".repeat(1100)} }`, ["--pass", "sed s/add/mul/g"], async (user) => {
+    await user.reads(".fold", /^Show \d+ more lines$/);
+    await user.click(".fold");
+    assert.equal(await user.find(".added").count(), 1100);
   }));
 
 test("a miscompile that the program's own arguments hide is shown on others", () =>
   visit(SQUARES, ["--args", "0", ...replacing("mul", "add")], async (user) => {
     await user.reads(".cards", /✓same result.*✗differs/);
-    await user.click('.action:has-text("after the pass")');
+    await user.click('.action:has-text("run after")');
     await user.reads(".status", /^The run on [1-9]/);
   }));
 
@@ -146,7 +175,9 @@ test("a run steps both ways, and jumps to what printed or assigned", () =>
     await user.press("ArrowRight");
     await user.sees(".stack .function", "@square", "@main");
     await user.sees(".variables .held", "x0");
-    await user.press("ArrowLeft", "Shift+ArrowRight");
+    await user.click('.frame:has-text("@square")');
+    await user.sees(".text .current", "square: int = call @square i;");
+    await user.press("Shift+ArrowRight");
     await user.sees(".node .current", "even: int = mul square two;");
     await user.click('.printed:has-text("2 8")');
     await user.sees(".text .current", "print i even;");
@@ -156,6 +187,9 @@ test("a run steps both ways, and jumps to what printed or assigned", () =>
     await user.sees(".text .current", "i: int = add i one;");
     await user.reads(".variables", /i1cell#1\[0\]/);
     await user.press("End");
+    await user.press("ArrowLeft");
+    await user.sees(".position", "36 of 37");
+    await user.press("ArrowRight");
     await user.sees(".position", "37 of 37");
     await user.sees(".heap", "Nothing is allocated.");
   }));

@@ -3,6 +3,9 @@
 /** How many unchanged lines stay in view on each side of a change. */
 const CONTEXT_LINES = 4;
 
+/** How many changed rows are in view at first. Tens of thousands would take the browser many seconds. */
+const MOST_CHANGES = 1000;
+
 const SIDES = /** @type {const} */ ([0, 1]);
 
 /** By side: the word for it, and the class of a line that only it has. */
@@ -47,13 +50,16 @@ class DiffText {
     // The closing braces are a row too, so that a function's end can be flagged.
     const ends = /** @type {Pair<number | null>} */ (this.versions.map((fn) => fn && fn.lines.length));
     const rows = [...rowsOf(diff), { lines: ends, isChange: ends.includes(null) }];
-    const matters = rows.map(({ lines, isChange }) => isChange || flags.some(({ side, line }) => lines[side] === line));
+    const changes = new Set(rows.filter((row) => row.isChange).slice(0, MOST_CHANGES));
+    const matters = rows.map((row) => changes.has(row) || flags.some(({ side, line }) => row.lines[side] === line));
     const isShown = rows.map((_, row) => matters.slice(Math.max(0, row - CONTEXT_LINES), row + CONTEXT_LINES + 1).includes(true));
 
     const heading = element("div", "row heading", ...SIDE_NAMES.map((name) => element("div", "", name)));
     const signatures = this.versions.map((fn) => fn && fn.signature);
+    const opening = this.#rowElement(signatures, signatures[0] !== signatures[1], [null, null]);
+    opening.querySelectorAll("code").forEach((code) => code.append(element("span", "type", " {")));
     /** @type {HTMLElement[]} */
-    const parts = [heading, this.#rowElement(signatures, signatures[0] !== signatures[1], [null, null])];
+    const parts = [heading, opening];
     for (let start = 0, end = 0; start < rows.length; start = end) {
       while (end < rows.length && isShown[end] === isShown[start]) end++;
       const stretch = rows.slice(start, end);
@@ -82,7 +88,8 @@ class DiffText {
       fold.replaceWith(this.#stretch(rows));
       this.element.focus({ preventScroll: true });
     };
-    const fold = button("fold", open, `Show ${counted(rows.length, "unchanged line")}`);
+    const kind = rows.some((row) => row.isChange) ? "more line" : "unchanged line";
+    const fold = button("fold", open, `Show ${counted(rows.length, kind)}`);
     return fold;
   }
 
@@ -123,16 +130,19 @@ class DiffGraphs {
       if (!fn) return null;
       const graph = new GraphPane(fn);
       const changed = changes.map((row) => row.lines[side]).filter((line) => line !== null);
-      const flagged = flags.filter((flag) => flag.side === side).map((flag) => flag.line);
+      const flagged = flags.filter((flag) => flag.side === side);
       /** @param {number} line A label stands for its block's heading. */
       const elementOf = (line) => graph.lines[line] ?? graph.nodes[blockAt(fn, line)]?.firstElementChild ?? undefined;
       changed.forEach((line) => elementOf(line)?.classList.add(CHANGE_CLASSES[side]));
-      flagged.forEach((line) => elementOf(line)?.classList.add("flagged"));
-      return { graph, focus: elementOf(flagged[0] ?? changed[0] ?? 0) };
+      flagged.forEach(({ line }) => elementOf(line)?.classList.add("flagged"));
+      // A node has no room for the words, so they go in the caption, and lead to their line.
+      const pointers = flagged.map(({ line, words }) => button("flag", () => graph.show(elementOf(line)), words));
+      return { graph, pointers, focus: elementOf(flagged[0]?.line ?? changed[0] ?? 0) };
     });
     const figures = this.sides.map((side, index) => {
       const absence = element("p", "empty", `The pass ${index === 0 ? "added" : "deleted"} this function.`);
-      return element("figure", "", element("figcaption", "", SIDE_NAMES[index]), side?.graph.element ?? absence);
+      const caption = element("figcaption", "", SIDE_NAMES[index], ...(side?.pointers ?? []));
+      return element("figure", "", caption, side?.graph.element ?? absence);
     });
     this.element = element("div", "graphs", ...figures);
   }

@@ -49,14 +49,40 @@ function report(title, text, isOpen) {
 }
 
 /**
+ * Whether a moment is only where a run that would not end was stopped.
+ * @param {number} run
+ * @param {Moment} moment
+ */
+const isCutShort = (run, { step }) => DATA.runs[run].ending.kind === "stopped" && step === DATA.runs[run].end.step;
+
+/**
+ * Why the runs of a failing step cannot be stepped through from where they part, if they cannot.
+ * @param {ChangeView} change
+ */
+function partingNote({ test, proof, parting }) {
+  if (!parting) {
+    const limits = "Where two runs part is shown only for the first three failing steps, and not very late in a run.";
+    return test.grade === "wrong" || proof.grade === "wrong" ? limits : "";
+  }
+  const missed = parting.filter(([run, moment]) => {
+    const recorded = recordedSteps(DATA.runs[run]);
+    return moment.step >= recorded && recorded < DATA.runs[run].end.step && !isCutShort(run, moment);
+  });
+  if (missed.length === 0) return "";
+  const step = Math.max(...missed.map(([, moment]) => moment.step));
+  return `They part after ${counted(step, "instruction")}, beyond the recorded steps.`;
+}
+
+/**
  * The lines that the verdicts point at, each with its function.
  * @param {ChangeView} change
  * @returns {(Flag & {fn: number})[]}
  */
 function flagsOf({ programs, unmatched, parting }) {
   return SIDES.flatMap((side) => {
+    const parts = parting && isCutShort(...parting[side]) ? "still running here" : "the runs part here";
     /** @type {[Site | null | undefined, string][]} */
-    const places = [[unmatched[side], "the proof stops here"], [parting?.[side][1].site, "the runs part here"]];
+    const places = [[unmatched[side], "the proof stops here"], [parting?.[side][1].site, parts]];
     return places.flatMap(([site, words]) =>
       site ? [{ side, fn: DATA.programs[programs[side]][site[0]], line: site[1], words }] : [],
     );
@@ -151,7 +177,8 @@ class PassesView {
   }
 
   /** @param {ChangeView} change */
-  #verdicts({ size, executed, test, proof, parting }) {
+  #verdicts(change) {
+    const { size, executed, test, proof, parting } = change;
     const cards = [
       countCard("Instructions", size),
       countCard("Executed", executed),
@@ -159,13 +186,14 @@ class PassesView {
       card("bril-prove", gradeSign(proof.grade), proof.headline),
     ];
     const replays = parting?.map(([run, moment], side) =>
-      button("action", () => this.openRun(run, moment.step), `Step through the run ${SIDE_NAMES[side].toLowerCase()} the pass`),
+      button("action", () => this.openRun(run, moment.step), `The run ${SIDE_NAMES[side].toLowerCase()} →`),
     );
+    const note = partingNote(change);
     return [
       element("div", "cards", ...cards),
       report("What testing found", test.detail, test.grade === "wrong"),
       report("What bril-prove found", proof.detail, proof.grade === "wrong" && test.grade !== "wrong"),
-      replays ? element("div", "actions", ...replays) : null,
+      replays || note ? element("div", "actions", ...(replays ?? []), note && element("p", "quiet", note)) : null,
     ];
   }
 

@@ -2,7 +2,10 @@
 // every key press, so going back needs nothing special.
 
 /** @typedef {{value: TextId, step: number}} Held A value, and the step that put it there: -1 for an argument of main. */
-/** @typedef {{fn: number, line: number, step: number, variables: Map<TextId, Held>}} Frame At its latest step. */
+/**
+ * A frame at its latest step. `calledAt` is the step that made it: -1 for main.
+ * @typedef {{fn: number, calledAt: number, line: number, step: number, variables: Map<TextId, Held>}} Frame
+ */
 /** @typedef {{size: TextId, step: number, cells: Map<number, Held>}} Region */
 
 /**
@@ -34,7 +37,7 @@ function stateAt(log, wanted) {
       // For the result of a call, the frame's own latest step is the call and not the callee's `ret`.
       else frame.variables.set(name, { value, step: frame.step });
     } else if ("call" in entry) {
-      frames.push({ fn: entry.call, line: 0, step, variables: new Map() });
+      frames.push({ fn: entry.call, calledAt: step, line: 0, step, variables: new Map() });
     } else if ("alloc" in entry) {
       heap.set(++regionCount, { size: entry.alloc, step, cells: new Map() });
     } else if ("store" in entry) {
@@ -60,6 +63,9 @@ function depthsOf(log) {
   }
   return depths;
 }
+
+/** @param {Recording} run */
+const recordedSteps = (run) => run.log.filter((entry) => typeof entry === "number").length;
 
 /**
  * The output as lines, each in the pieces that single instructions wrote.

@@ -52,20 +52,21 @@ class RunView {
     const hadFocus = this.element.contains(document.activeElement);
     press(this.#runButtons, index);
     if (run.ending.kind === "refused") {
-      const advice = `The program cannot be run: ${run.ending.message}. Arguments come from --args, or an “# ARGS:” line.`;
-      fill(this.element, [this.#runChoice, element("p", "empty", advice)]);
+      const advice = run.ending.message.includes("argument") && " Arguments come from --args, or an “# ARGS:” line.";
+      fill(this.element, [this.#runChoice, element("p", "empty", `The program cannot be run: ${run.ending.message}.`, advice)]);
       return;
     }
     this.#depths = depthsOf(run.log);
     this.#slider.max = String(this.#last);
-    this.#output = new OutputPanel(run, (it) => this.#go(it));
+    this.#output = new OutputPanel(run, this.#isPartial, (it) => this.#go(it));
     const hasHeap = run.log.some((entry) => typeof entry === "object" && "alloc" in entry);
     const panels = [panel("Variables", this.#variables), panel("Call stack", this.#stack)];
     const state = element("div", "state", ...panels, hasHeap && panel("Heap", this.#heap), panel("Output", this.#output.element));
     fill(this.element, [this.#runChoice, this.#controls(), this.#status, element("div", "debugger", this.#panes, state)]);
     if (hadFocus) this.#runButtons[index].focus();
-    // A moment between the last recorded step and the end is best approached from the last recorded step.
-    this.#go(step < run.end.step ? Math.min(step, this.#last - 1) : step);
+    // The last recorded step is the best way to a later moment, unless that is a real end.
+    const isEnd = step >= run.end.step && run.ending.kind !== "stopped";
+    this.#go(isEnd ? step : Math.min(step, this.#last - 1));
   }
 
   /** @param {KeyboardEvent} event */

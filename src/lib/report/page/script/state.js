@@ -50,12 +50,13 @@ function variableEntries(frame, jump) {
  * @param {Jump} jump
  */
 function stackEntries(program, frames, jump) {
-  const entries = frames.slice(-MOST_LISTED).reverse().map(({ fn, step, variables }) => {
+  const entries = frames.slice(-MOST_LISTED).reverse().map(({ fn, calledAt, variables }) => {
     const view = functionOf(program, fn);
     const values = new Map([...variables].map(([name, { value }]) => [textOf(name), textOf(value)]));
-    const parameters = variablesIn(view.signature).map((name) => `${name}=${values.get(name)}`).join(", ");
+    const parameters = variablesIn(view.signature).map((name) => `${name}=${values.get(name) ?? "?"}`).join(", ");
     const parts = [element("code", "function", nameOf(view)), element("code", "quiet", `(${parameters})`)];
-    return withAttributes(button("frame", () => jump(Math.max(step, 0)), ...parts), { title: "Go to this frame's call" });
+    const title = `Go to the call of ${nameOf(view)}(${parameters})`;
+    return withAttributes(button("frame", () => jump(Math.max(calledAt, 0)), ...parts), { title });
   });
   return orElse(entries, frames.length, "Not recorded.");
 }
@@ -83,16 +84,19 @@ class OutputPanel {
 
   /**
    * @param {Recording} run
+   * @param {boolean} isPartial
    * @param {Jump} jump
    */
-  constructor(run, jump) {
+  constructor(run, isPartial, jump) {
     this.lines = outputLines(run.printed).map((pieces) => {
       const spans = pieces.map(([step, text]) => ({ step, span: element("span", "", text) }));
       const line = fill(button("printed", () => jump(pieces[0][0])), spans.map(({ span }) => span));
       return { spans, line: withAttributes(line, { title: "Go to the instruction that printed this line" }) };
     });
     this.divider = element("p", "divider", "still to come");
-    fill(this.element, orElse(this.lines.map(({ line }) => line), this.lines.length, "Nothing is printed."));
+    const isSilent = this.lines.length === 0;
+    const remark = isPartial ? "Output after the recorded steps is not shown." : isSilent && "Nothing is printed.";
+    fill(this.element, [...this.lines.map(({ line }) => line), remark && element("p", "quiet", remark)]);
   }
 
   /** @param {number} now */

@@ -187,7 +187,8 @@ impl Lockstep<'_, '_> {
         let result = declared.map(|ty| Value::from(self.terms.symbol(Sort::of(ty))));
         let frames = &mut state.threads[0].frames;
         frames.drain(..frames.len() - 1);
-        state.obligations = Default::default();
+        // The call may do anything to memory.
+        (state.obligations, state.memory) = (Default::default(), self.terms.symbol(Sort::MEMORY).into());
         let mut runner = Runner::new(Side::Before, self.programs, &mut state, &mut self.terms);
         runner.take_effect(result, None);
         let returns_result = matches!(runner.run(), Stop::Effect(Op::Ret, returned) if *returned == *result.as_slice());

@@ -91,7 +91,16 @@ impl Facts {
 
     /// Whether two values are known to be equal.
     pub fn are_equal(&self, terms: &mut Terms, a: Term, b: Term) -> bool {
-        terms.uncast(a) == terms.uncast(b)
-            || [a, b].map(|it| terms.sort(it)) == [Sort::BOOL; 2] && self.simplify(terms, a) == self.simplify(terms, b)
+        if terms.uncast(a) == terms.uncast(b) {
+            return true;
+        }
+        match [a, b].map(|it| terms.sort(it)) {
+            [Sort::BOOL, Sort::BOOL] => self.simplify(terms, a) == self.simplify(terms, b),
+            [Sort::INT, Sort::INT] => {
+                let equality = terms.operation(Op::Eq, &[a, b]);
+                self.decide(terms, equality) == Some(true)
+            }
+            _ => false,
+        }
     }
 }

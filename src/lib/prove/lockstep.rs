@@ -111,7 +111,9 @@ impl<'p, 'a> Lockstep<'p, 'a> {
         let sites = path.sites();
         match halts {
             [None, None] => return Ok(false),
-            [Some(Halt::Fails(_)), Some(Halt::Fails(_))] => {}
+            [Some(Halt::Fails(Failure::Error)), Some(Halt::Fails(Failure::Error))] => {}
+            // A misuse may follow from a sort that was only assumed, in a run that BEFORE has left by failing.
+            [Some(Halt::Fails(_)), Some(Halt::Fails(_))] => self.drop_unmatched_failures(path),
             [Some(Halt::Stuck(why)), _] => return Err(Gap::new(format!("the line of BEFORE {why}"), sites)),
             [Some(Halt::Fails(Failure::Misuse)), _] => self.drop_unmatched_failures(path),
             [_, Some(Halt::Stuck(why))] => return Err(Gap::new(format!("the line of AFTER {why}"), sites)),

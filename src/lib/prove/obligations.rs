@@ -53,7 +53,7 @@ impl Obligations {
             self.unshared[side as usize].entry(condition).or_insert(check);
         } else if !self.has_unshared(Side::Before) || matches!(terms.parts(condition).0, Head::Has(_)) {
             // If BEFORE may have failed already, then it may never get here, and nothing is excused. A false fact
-            // about a sort can only hide one more failure of AFTER, but any other could steer a branch.
+            // about a sort can only hide or invent a misuse by AFTER, but any other could steer a branch.
             self.facts.assume(terms, check.condition);
         }
         true

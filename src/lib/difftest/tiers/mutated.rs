@@ -14,7 +14,7 @@ use crate::exec::{Engine, ErrorKind, Options};
 use crate::ir::Op;
 use crate::passes::{Form, Pass, Placement, dce, from_ssa, optimize, run_passes, to_ssa};
 use crate::prove;
-use crate::syntax::{Code, Error, Function, Instruction, Literal, Name, Program, Type};
+use crate::syntax::{Code, Error, Function, Instruction, Literal, Name, Parameter, Program, Type};
 
 pub(in crate::difftest) const NAME: &str = "prove-mutants";
 
@@ -93,7 +93,7 @@ fn some_pass(program: Program, random: &mut Random) -> Result<Program, Error> {
 
 fn other_arguments(program: &Program, args: &[String], random: &mut Random) -> Vec<String> {
     let params = program.functions.iter().filter(|function| function.name == "main").flat_map(|main| &main.args);
-    let vary = |(param, arg): (&crate::syntax::Parameter, &String)| match param.ty {
+    let vary = |(param, arg): (&Parameter, &String)| match param.ty {
         Type::Int if random.chance(15) => random.pick(&[i64::MIN, i64::MAX, 1 << 32]).to_string(),
         Type::Int => random.between(-3, 8).to_string(),
         Type::Bool => random.chance(50).to_string(),
@@ -117,6 +117,10 @@ fn mutant(program: &Program, random: &mut Random) -> Program {
 
 /// Makes one small change, or by chance none.
 fn mutate(function: &mut Function, random: &mut Random) {
+    let is_recursion = |code: &Code| matches!(code, Code::Instruction(it) if it.funcs.contains(&function.name));
+    if let Some(index) = function.instrs.iter().rposition(is_recursion).filter(|_| random.chance(20)) {
+        return take_for_tail_call(function, index);
+    }
     let Some(last) = function.instrs.len().checked_sub(1) else { return };
     let index = random.below(last + 1);
     let near = (index + random.below(13)).saturating_sub(6).min(last);
@@ -134,6 +138,17 @@ fn mutate(function: &mut Function, random: &mut Random) {
         }
         (_, Code::Instruction(instruction)) => alter(instruction, &original, random),
     }
+}
+
+/// Makes a jump of a function's call of itself, whatever follows the call.
+fn take_for_tail_call(function: &mut Function, index: usize) {
+    let Code::Instruction(call) = function.instrs[index].clone() else { return };
+    let top = Name::from("mutant.top");
+    let copy = |(param, arg): (&Parameter, &Name)| Instruction::assign(&*param.name, param.ty.clone(), "id", [&**arg]);
+    let jump = Instruction { labels: [top.clone()].into_iter().collect(), ..Instruction::effect::<Name>("jmp", []) };
+    let instead = function.args.iter().zip(&call.args).map(copy).chain([jump]);
+    function.instrs.splice(index..=index, instead.map(Code::Instruction));
+    function.instrs.insert(0, Code::label(top));
 }
 
 fn alter(instruction: &mut Instruction, function: &Function, random: &mut Random) {

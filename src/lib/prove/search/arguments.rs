@@ -107,7 +107,8 @@ impl Arguments {
     fn any(&mut self, index: usize) -> String {
         let (kind, bits) = (self.below(10), self.random.next_u64());
         let number = match kind {
-            0..3 => self.constant(),
+            0 | 1 => self.constant(),
+            2 => [i64::wrapping_add, i64::wrapping_sub][bits as usize % 2](self.constant(), self.constant()),
             3 => {
                 let constant = self.constant();
                 self.near(constant)

@@ -1,8 +1,8 @@
 //! Looking for arguments on which two programs really differ, when no proof was found.
 //!
 //! Both run on the reference engine. A run that reaches a limit says nothing, and nor does one in which BEFORE reads
-//! an undefined variable or breaks the type rules. Runs are kept short at first, so that many can be tried; those
-//! that were cut short get another, longer turn at the end.
+//! an undefined variable, breaks the type rules or looks at the bits of a NaN. Runs are kept short at first, so that
+//! many can be tried; those that were cut short get another, longer turn at the end.
 
 mod arguments;
 
@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Options;
 use crate::exec::{self, ErrorKind, Event, Value};
 use crate::ir::Constant;
-use crate::syntax::Program;
+use crate::syntax::{Code, Program};
 use arguments::Arguments;
 
 /// The steps of BEFORE in a first turn.
@@ -81,15 +81,21 @@ struct Run {
 impl Search<'_> {
     fn compare(&mut self, args: &[String], max_steps: u64) -> Outcome {
         let mut unseen = FxHashSet::default();
-        let mut has_pointers = false;
+        let (mut has_pointers, mut took_bits_of_nan) = (false, false);
         let before = Run::of(self.programs[0], args, max_steps, &mut |event| match event {
             Event::Executed { function, index, value: Some(Value::Plain(Constant::Bool(truth))), .. } => {
                 unseen.extend(Some((function, index, truth)).filter(|way| !self.seen.contains(way)));
             }
             Event::Executed { value: Some(Value::Pointer(_)), .. } => has_pointers = true,
+            Event::Executed { function, index, value: Some(Value::Plain(Constant::Int(bits))), .. } => {
+                let source = &self.programs[0].functions[function].instrs[index];
+                took_bits_of_nan |= f64::from_bits(bits as u64).is_nan()
+                    && matches!(source, Code::Instruction(it) if it.op == "float2bits");
+            }
             _ => {}
         });
         match before.failure() {
+            _ if took_bits_of_nan => return Outcome::Alike,
             None | Some(ErrorKind::Memory | ErrorKind::Failed) => {}
             Some(ErrorKind::Limit) => return Outcome::Unfinished,
             Some(_) => return Outcome::Alike,
@@ -138,8 +144,13 @@ impl Run {
 
     /// How this run of BEFORE differs from one of AFTER. How a pointer prints is not part of a program's meaning.
     fn difference(&self, after: &Self, has_pointers: bool) -> Option<String> {
-        let shows_pointer = |line: Option<&[u8]>| line.is_some_and(|it| it.windows(4).any(|text| text == b"ptr("));
-        let differ = |left, right| left != right && !(has_pointers && shows_pointer(left) && shows_pointer(right));
+        let masked = |line: &[u8]| -> Vec<u8> {
+            let words = line.split(|&byte| byte == b' ');
+            words.map(|word| if word.starts_with(b"ptr(") { b"ptr" } else { word }).collect::<Vec<_>>().join(&b' ')
+        };
+        let differ = |left: Option<_>, right: Option<_>| {
+            left != right && !(has_pointers && left.map(masked) == right.map(masked))
+        };
         match (1..).zip(self.lines().zip(after.lines())).find(|&(_, (left, right))| differ(left, right)) {
             Some((row, (left, right))) => {
                 let same = left.iter().copied().flatten().zip(right.iter().copied().flatten());

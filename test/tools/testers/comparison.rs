@@ -130,6 +130,16 @@ fn a_bad_brench_file_is_an_error_that_says_where() {
 }
 
 #[test]
+fn a_brench_run_is_judged_on_what_the_student_wrote() {
+    let runs = "[runs.own]\npipeline = ['bril2json', './brili -p {args}']\n\
+                [runs.text]\npipeline = ['bril2json', 'dce', 'bril2txt', 'brilirs -t -p {args}']";
+    let files = [("a.bril", COUNTDOWN), ("b.toml", runs), ("brili", "#!/bin/sh\necho wrong"), ("c.toml", "not toml")];
+    let ran = Folder::with(&files).sh("chmod +x brili; bril-compare --csv --brench c.toml --brench b.toml a.bril");
+    let rows = "a,baseline,6\r\na,c.toml:unreadable,incorrect\r\na,b.toml:own,incorrect\r\na,b.toml:text,5\r\n";
+    assert_eq!(ran.expect(1, "c.toml:1:").stdout, format!("benchmark,run,result\r\n{rows}"));
+}
+
+#[test]
 fn a_pass_that_keeps_hanging_is_given_up() {
     let folder = Folder::with(&["a.bril", "b.bril", "c.bril"].map(|name| (name, COUNTDOWN)));
     let ran = folder.sh("bril-compare -j1 --json --progress --timeout 0.05 --max-timeouts 2 --pass 'sleep 600' .");

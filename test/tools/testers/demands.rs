@@ -11,7 +11,7 @@ fn each_requirement_can_be_met_and_missed() {
     let untype = "bril2txt | sed 's/unused: int = const 7/unused = const 0.5/' | bril2json";
     for (requirement, file, meets, misses, complaint) in [
         ("ssa", "a", "to-ssa", "cat", "`n` is assigned more than once"),
-        ("plain", "a", "to-ssa | from-ssa", "to-ssa --form set-get", "is left"),
+        ("plain", "a", "to-ssa | from-ssa", "to-ssa --form set-get", "is still there"),
         ("standard", "a", "to-ssa --form set-get", "to-ssa", "brili has no"),
         ("standard", "a", "cat", "to-ssa | from-ssa", "refuses `alloc` of 0"),
         ("standard", "b", "sed 's/: 7/: 9007199254740992/'", "sed 's/: 7/: 9007199254740993/'", "rounds"),

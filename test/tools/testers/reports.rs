@@ -61,7 +61,7 @@ fn what_makes_a_failure_go_away_is_said() {
 #[test]
 fn trivia_can_be_left_out() {
     let folder = Folder::with(&[]);
-    let fuzz = "bril-fuzz --count 25 --pass \"awk '/nop/ { exit 1 } { print }'\"";
+    let fuzz = "bril-fuzz --count 40 --pass \"awk '/nop/ { exit 1 } { print }'\"";
     folder.sh(&format!("{fuzz} --reduce-seconds 0")).expect(1, "(--without nop)");
     folder.sh(&format!("{fuzz} --without nop")).expect(0, "no failure");
 }

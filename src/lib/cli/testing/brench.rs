@@ -15,6 +15,9 @@ use crate::cli::{Failure, Source};
 use crate::difftest::quote;
 use crate::syntax::{Error, Position};
 
+/// The name of the run that stands in for those of a file that cannot be read.
+pub(super) const UNREADABLE: &str = "unreadable";
+
 pub(super) struct Brench {
     pub path: PathBuf,
     /// In the order of the file.
@@ -77,6 +80,13 @@ impl Brench {
         Ok(Self { path: path.into(), runs, timeout, patterns })
     }
 
+    /// Stands in for a file that cannot be read. Its one run cannot start, and says why.
+    pub fn unreadable(path: &Path, reason: &str) -> Self {
+        let line = format!("printf '%s\\n' {} >&2; exit 127", quote(reason));
+        let runs = vec![Run { name: UNREADABLE.into(), line, is_pass: true }];
+        Self { path: path.into(), runs, timeout: None, patterns: Vec::new() }
+    }
+
     /// The files that `benchmarks` matches, from the file's own folder.
     pub fn benchmarks(&self) -> Result<Vec<PathBuf>, Failure> {
         let folder = PathBuf::from(glob::Pattern::escape(&folder_of(&self.path).to_string_lossy()));
@@ -110,7 +120,14 @@ impl Run {
             Some(first) if runs_one_of(first, &["bril2json"]) => drop(stages.remove(0)),
             _ => stages.insert(0, "bril2txt".into()),
         }
-        let is_pass = stages.pop_if(|last| runs_one_of(last, &["brili", "brilirs", "interp"])).is_some();
+        // With nothing before it, an interpreter that is named by a path is itself the work to be judged.
+        let is_own = |last: &str| stages.len() == 1 && name != "baseline" && program_of(last).contains('/');
+        let is_pass = stages.last().is_some_and(|it| runs_one_of(it, &["brili", "brilirs", "interp"]) && !is_own(it));
+        if stages.pop_if(|_| is_pass).is_some_and(|interpreter| reads_text(&interpreter))
+            && stages.pop_if(|last| runs_one_of(last, &["bril2txt"])).is_none()
+        {
+            stages.push("bril2json".into());
+        }
         if stages.is_empty() && name == "baseline" {
             return None;
         }
@@ -138,8 +155,16 @@ fn simple_commands(stage: &str) -> Vec<String> {
     }
 }
 
+fn program_of(command: &str) -> &str {
+    command.split_whitespace().next().unwrap_or("")
+}
+
 /// Whether the command is nothing but one of these programs with its flags.
 fn runs_one_of(command: &str, programs: &[&str]) -> bool {
-    let program = command.split_whitespace().next().and_then(|word| Path::new(word).file_name()?.to_str());
+    let program = Path::new(program_of(command)).file_name().and_then(|name| name.to_str());
     program.is_some_and(|program| programs.contains(&program)) && !command.contains('|')
+}
+
+fn reads_text(interpreter: &str) -> bool {
+    interpreter.split_whitespace().any(|word| ["--text", "-t", "-tp", "-pt"].contains(&word))
 }

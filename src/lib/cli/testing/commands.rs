@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
-use super::brench::Brench;
+use super::brench::{Brench, UNREADABLE};
 use super::seconds;
 use crate::cli::Failure;
 use crate::difftest::{Analysis, CommandUnderTest, Demands, Fault, Requirement, Role, Shell};
@@ -72,7 +72,12 @@ impl CommandOptions {
             let shell = Shell { line: line.clone(), timeout: self.timeout(), stop: stop.clone() };
             CommandUnderTest { name: None, shell, role, allows_leaks: self.allow_leaks }
         };
-        let brench_files: Vec<Brench> = self.brench.iter().map(|path| Brench::read(path)).collect::<Result<_, _>>()?;
+        let read = |path: &PathBuf| match Brench::read(path) {
+            // One student's broken file must not stop the grading of the others.
+            Err(Failure::Message(reason)) if self.brench.len() > 1 => Ok(Brench::unreadable(path, &reason)),
+            result => result,
+        };
+        let brench_files: Vec<Brench> = self.brench.iter().map(read).collect::<Result<_, _>>()?;
         let runs = || brench_files.iter().flat_map(|file| file.runs.iter().map(move |run| (file, run)));
         if let Some(unknown) = self.run.iter().find(|name| runs().all(|(_, run)| run.name != **name)) {
             let names: Vec<&str> = runs().map(|(_, run)| run.name.as_str()).collect();
@@ -83,7 +88,9 @@ impl CommandOptions {
         }
 
         let mut commands = Vec::new();
-        for (file, run) in runs().filter(|(_, run)| self.run.is_empty() || self.run.contains(&run.name)) {
+        for (file, run) in
+            runs().filter(|(_, run)| self.run.is_empty() || self.run.contains(&run.name) || run.name == UNREADABLE)
+        {
             let mut command = command(&run.line, if run.is_pass { Role::Pass(demands.clone()) } else { Role::Backend });
             command.shell.timeout = self.timeout.or(file.timeout).unwrap_or(command.shell.timeout);
             // The files of different students are likely to use the same names.

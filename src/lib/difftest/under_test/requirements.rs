@@ -61,7 +61,7 @@ fn first_breach<'a, Rule: Fn(&Instruction) -> Option<String>>(
 
 fn left_of_ssa(instruction: &Instruction) -> Option<String> {
     let is_ssa = matches!(Op::named(&instruction.op), Some(Op::Phi | Op::Set | Op::Get | Op::Undef));
-    is_ssa.then(|| format!("a `{}` is left", instruction.op))
+    is_ssa.then(|| format!("`{}` is still there", instruction.op))
 }
 
 /// What we run rightly and `brili` does not.

@@ -82,6 +82,8 @@ pub(super) const DRILLS: &[&str] = &[
     "x = const 4; {x = add x a;|y = id x; x = id y;|.next: print x; x = id a;|.next: x = add x a;} print x;",
     "x = const 4; br t {.then .join|.join .then}; .then: x = const 5; .join: print x;",
     "x = const 4; y = const 5; [ print x; x = id y; y = add a n; ]",
+    // Instructions with no operand.
+    "print a; {nop|print}; print b;",
     // Folding, where the folder's own language computes otherwise.
     "{x = const -7; y = const 2|x = const 7; y = const -2|x = const -7; y = const -2|x = const 6; y = const 3};
      s = add x y; d = sub x y; m = mul x y; v = div x y; print s d m v;",

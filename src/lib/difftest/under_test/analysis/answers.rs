@@ -30,9 +30,7 @@ pub(super) fn read(text: &str, functions: &[Blocks]) -> Result<Vec<Answer>, Stri
 }
 
 fn read_json(text: &str, functions: &[Blocks], answers: &mut [Answer]) -> Result<(), String> {
-    // Python writes these for a folded float, though JSON has no such words. They count as not constant.
-    let text =
-        [": NaN", ": Infinity", ": -Infinity"].iter().fold(text.to_string(), |it, word| it.replace(word, ": null"));
+    let text = without_non_finite(text);
     let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&text).into_iter().collect();
     let documents = values.map_err(|error| error.to_string())?.into_iter().flat_map(|value| match value {
         Value::Array(documents) => documents,
@@ -58,6 +56,18 @@ fn read_json(text: &str, functions: &[Blocks], answers: &mut [Answer]) -> Result
     Ok(())
 }
 
+/// Python writes `NaN` and `Infinity` for a folded float, though JSON has no such words. They count as not constant.
+fn without_non_finite(text: &str) -> String {
+    let (mut result, mut is_in_string) = (String::new(), false);
+    for part in text.split_inclusive('"') {
+        let words = if is_in_string { &[][..] } else { &["NaN", "-Infinity", "Infinity"] };
+        result += &words.iter().fold(part.to_string(), |part, word| part.replace(word, "null"));
+        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        is_in_string ^= backslashes % 2 == 0;
+    }
+    result
+}
+
 /// The blocks of `df.py`'s layout, in order. Lines of any other shape are passed over.
 fn read_lines(text: &str) -> Result<Vec<(String, Map<String, Value>)>, String> {
     let mut blocks: Vec<(String, Map<String, Value>)> = Vec::new();
@@ -66,7 +76,8 @@ fn read_lines(text: &str) -> Result<Vec<(String, Map<String, Value>)>, String> {
         match (list, blocks.last_mut()) {
             // A block may itself be called `in` or `out`.
             (Some((side, list)), Some((_, sides))) if line.starts_with([' ', '\t']) || !list.is_empty() => {
-                let items = list.trim_start().split(", ").filter(|item| !["", "∅"].contains(item));
+                let items = list.split(',').map(|item| item.trim_matches([' ', '{', '}', '[', ']', '\'']));
+                let items = items.filter(|item| !["", "∅", "set()"].contains(item));
                 sides.insert(side.into(), items.collect());
             }
             _ => blocks.extend(line.trim().strip_suffix(':').map(|name| (name.into(), Map::new()))),

@@ -13,6 +13,8 @@ pub(super) struct Blocks {
     pub first: String,
     pub all: BTreeSet<String>,
     pub reachable: BTreeSet<String>,
+    /// Each variable, with each block that assigns it.
+    assignments: BTreeSet<Fact>,
 }
 
 impl Blocks {
@@ -20,7 +22,17 @@ impl Blocks {
         let graphs = report::cfg(program)?;
         let describe = |function: &Function| {
             let graph = &graphs[&function.name];
+            let (mut assignments, mut block) = (BTreeSet::new(), "");
+            for code in &function.instrs {
+                match code {
+                    Code::Label(label) => block = &label.name,
+                    Code::Instruction(it) => {
+                        assignments.extend(it.dest.iter().map(|it| (it.to_string(), block.into())))
+                    }
+                }
+            }
             Self {
+                assignments,
                 function: function.name.to_string(),
                 parameters: function.args.iter().map(|parameter| parameter.name.to_string()).collect(),
                 first: labels(function).next().expect("the first block has been given a label").to_string(),
@@ -29,6 +41,10 @@ impl Blocks {
             }
         };
         Ok(program.functions.iter().map(describe).collect())
+    }
+
+    pub fn assigns(&self, block: &str, variable: &str) -> bool {
+        self.assignments.contains(&(variable.into(), block.into()))
     }
 
     /// These blocks as facts, less any that we added ourselves.

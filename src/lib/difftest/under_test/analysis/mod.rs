@@ -98,11 +98,14 @@ impl Analysis {
             }
         };
         let translate = |(subject, detail): Fact| match self {
+            // Some lead every return to an exit of their own, and some make the first block its own dominator.
+            Self::Cfg if expected.required.is_empty() && !blocks.all.contains(subject.trim_start_matches('.')) => None,
+            Self::Idom if subject == first && listed_as == first => None,
             Self::Cfg | Self::Dom | Self::Idom | Self::Frontier => Some((in_our_terms(subject)?, detail)),
             Self::Live => Some((subject, detail)),
             Self::Reaching => match in_our_terms(detail)? {
                 // A parameter's definition is in no block, and people call that place many things.
-                block if blocks.parameters.contains(&subject) && !blocks.all.contains(&block) => None,
+                block if blocks.parameters.contains(&subject) && !blocks.assigns(&block, &subject) => None,
                 block => Some((subject, block)),
             },
             Self::ConstBlocks => constants::claim(expected, subject, &detail),

@@ -42,7 +42,9 @@ fn a_missing_edge_is_unsound() {
         (r#""end": []"#, r#""end": ["exit"], "exit": []"#, "ok"),
         ("head", ".head", "ok"),
         (r#""body", "end""#, r#""body""#, "unsound result: @main, block .head: .end is missing from its successors"),
-        (r#""end": []"#, r#""end": ["more"]"#, "imprecise result: @main, block .end: .more is extra"),
+        (r#""end": []"#, r#""end": ["<exit>"]"#, "ok"),
+        (r#""end": []"#, r#""end": ["body"]"#, "imprecise result: @main, block .end: .body is extra"),
+        (r#""body": ["head"]"#, r#""body": ["head", "more"]"#, "imprecise result: @main, block .body: .more is extra"),
         (r#""body": ["head"], "#, "", "block .body, which the result does not list"),
     ];
     check(Cfg, LOOP, answer, &edits);
@@ -68,6 +70,7 @@ fn an_extra_dominator_is_unsound_and_other_blocks_do_not_matter() {
 fn the_dominator_tree_may_point_either_way() {
     let upward = r#"{"@0": null, "head": "@0", "body": ["head"], "end": "head"}"#;
     check(Idom, LOOP, upward, &[(r#""end": "head""#, r#""end": "body""#, ".body is extra in its immediate dominator")]);
+    check(Idom, LOOP, upward, &[("null", r#""@0""#, "ok"), (r#"["head"]"#, r#""body""#, ".body is extra")]);
     let downward = r#"{"@0": ["head"], "head": ["body", "end", "dead"], "body": [], "end": []}"#;
     check(Idom, LOOP, downward, &[(r#""body": []"#, r#""body": ["end"]"#, ".end is extra in its children")]);
 }
@@ -92,6 +95,8 @@ fn blocks_in_lines_are_shared_out_among_the_functions() {
         (dead.as_str(), "", "ok"),
         ("@0", "b1", "ok"),
         ("\n", "\r\n", "ok"),
+        ("∅", "set()", "ok"),
+        ("in:  b", "in:  {'b'}", "ok"),
         ("in:  b\n  out: ∅", "in:  ∅\n  out: ∅", "unsound result: @g, block .x: `b` is missing"),
         ("in:  b\n  out: ∅", "in:  b\n  out: a, b", "imprecise result: @g, block .x: `a` is extra"),
     ];
@@ -108,7 +113,8 @@ fn a_definition_is_a_variable_and_a_block_however_it_is_written() {
         ("@0", "entry", "ok"),
         (r#""x@a""#, r#""x@a", "c@args""#, "ok"),
         (r#""x@a""#, r#""x@a", ["c", "@0"]"#, "ok"),
-        (r#""x@a""#, r#""x@a", "c@a""#, "`c` of .a is extra"),
+        (r#""x@a""#, r#""x@a", "c@a""#, "ok"),
+        (r#""x@a""#, r#""x@a", "x@b""#, "`x` of .b is extra"),
         (r#"["@0", "a"]"#, r#"["@0"]"#, "unsound result: @main, block .b: `x` of .a is missing"),
     ];
     check(Reaching, program, answer, &edits);
@@ -126,6 +132,7 @@ fn constants_may_be_found_by_a_weak_analysis_or_a_strong_one() {
     let edits = [
         (r#""?""#, "4", "ok"),
         (r#""?""#, "NaN", "ok"),
+        (r#": "?""#, ":[-Infinity]", "ok"),
         (r#""end": null"#, r#""p": 3, "late": 4"#, "ok"),
         (r#""?""#, "5", "unsound result: @main, block .unlabelled.0: `s` = 5 is extra"),
         ("-0.0", "0.0", "`z` = 0 is extra"),

@@ -43,6 +43,24 @@ impl<'a> Output<'a> {
         self.end_value(ends_line, count)
     }
 
+    /// Prints an integer of one or two digits, if that needs no allocation and no flush. Says whether it did.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn print_if_quick(&mut self, [head, number]: [u64; 2], ends_line: bool, count: u64) -> bool {
+        let is_quick = head == Tag::Int.head()
+            && number < 100
+            && count < self.due
+            && self.pending.len() < BATCH_BYTES - 4
+            && self.pending.capacity() - self.pending.len() >= 3;
+        let (digits, end) = (number as u8, if ends_line { b'\n' } else { b' ' });
+        match digits {
+            _ if !is_quick => {}
+            0..10 => self.pending.extend_from_slice(&[b'0' + digits, end]),
+            _ => self.pending.extend_from_slice(&[b'0' + digits / 10, b'0' + digits % 10, end]),
+        }
+        is_quick
+    }
+
     #[inline(always)]
     fn end_value(&mut self, ends_line: bool, count: u64) -> Result<(), Trap> {
         self.put_byte(if ends_line { b'\n' } else { b' ' }, count)

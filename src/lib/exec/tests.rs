@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
-use crate::ir::{Op, Slot};
+use crate::ir::{IDIOMS, Op, Slot};
 
 /// The output, the ending and the block counts.
 type Run = (Vec<u8>, Result<Outcome, RunError>, Vec<u8>);
@@ -255,4 +255,73 @@ fn careless_programs_agree() {
 #[ignore = "needs an optimised build, or a few minutes"]
 fn many_careless_programs_agree() {
     assert!(compare_careless_programs(40..5000) > 0);
+}
+
+/// What every engine prints, when blocks are not counted.
+#[track_caller]
+fn agreed_plainly(text: &str) -> (String, Result<Outcome, RunError>) {
+    let program = Program::from_text_with_positions(text).unwrap();
+    let ran = |options: &Options| {
+        let mut out = Vec::new();
+        let ending = run(&program, &[""; 0], options, &mut out);
+        (String::from_utf8(out).unwrap(), ending)
+    };
+    let expected = ran(&Options { engine: Some(Engine::Reference), ..Options::default() });
+    ways(&Options::default()).for_each(|options| assert_eq!(ran(&options), expected, "{text}"));
+    expected
+}
+
+#[test]
+fn rounding_to_single_precision_is_the_processors() {
+    let mut random = ChaCha8Rng::seed_from_u64(32);
+    let mut numbers = vec![0.0, f64::MAX, f64::INFINITY, f64::NAN, f64::from_bits(1)];
+    for exponent in [-151, -150, -149, -140, -127, -126, -1, 0, 126, 127, 128, 129] {
+        let (top, half) = ((1 << 52) - (1 << 29), 1 << 28);
+        for fraction in [0, 1, half, half + 1, 3 * half, top + half - 1, top + half, random.next_u64() >> 12] {
+            numbers.push(f64::from_bits(((1023 + exponent) as u64) << 52 | fraction));
+        }
+    }
+    let (mut calls, mut expected) = (String::new(), String::new());
+    for number in numbers.into_iter().flat_map(|number| [number, -number]) {
+        calls += &format!("bits: int = const {}; call @show bits;", number.to_bits() as i64);
+        expected += &format!("{}\n", f64::from(number as f32).to_bits() as i64);
+    }
+    let show = "x: float = bits2float bits; x: float = call @f32.round x; bits: int = float2bits x; print bits;";
+    assert_eq!(agreed_plainly(&format!("@main {{ {calls} }} @show(bits: int) {{ {show} }} {IDIOMS}")).0, expected);
+}
+
+#[test]
+fn a_cell_that_a_loop_updates_is_read_as_memory_has_it() {
+    let update = "x: float = load p; y: float = load q; x: float = fadd x y;";
+    for (pointers, body, printed) in [
+        ("", "store p x;", "9.0"),
+        ("q: ptr<float> = id p;", "store p x;", "16.0"),
+        ("", "store p x; store q x;", "24.0"),
+        ("", "store q x;", "1.0"),
+        ("", "odd: bool = not odd; br odd .store .skip; .store: store p x; .skip:", "5.0"),
+        ("", "store p x; r: ptr<float> = id p; p: ptr<float> = id q; q: ptr<float> = id r;", "8.0"),
+        ("", "x: float = fsub x x; x: float = fdiv x x; store p x;", "NaN"),
+        ("p: ptr<float> = ptradd p n;", "store p x;", ""),
+    ] {
+        let (output, _) = agreed_plainly(&format!(
+            "@main {{ one: int = const 1; n: int = const 4; p: ptr<float> = alloc n; q: ptr<float> = ptradd p one;
+               x: float = const 1; store p x; x: float = const 2; store q x; {pointers} call @sum p q n; }}
+             @sum(p: ptr<float>, q: ptr<float>, n: int) {{ one: int = const 1; odd: bool = const false;
+               .top: {update} {body} n: int = sub n one; more: bool = ge n one; br more .top .end;
+               .end: x: float = load p; print x; }}"
+        ));
+        assert!(output.starts_with(printed) && output.is_empty() == printed.is_empty(), "{body}: {output}");
+    }
+}
+
+#[test]
+fn division_is_right_on_both_sides_of_what_counts_as_small() {
+    let edges = [0, 1, 7, (1 << 31) - 1, 1 << 31, (1 << 31) + 1, (1 << 32) - 1, 1 << 32, (1 << 32) + 1, -1, i64::MIN];
+    let (mut calls, mut expected) = (String::new(), String::new());
+    for (a, b) in edges.iter().flat_map(|a| edges[1..].iter().map(move |b| (a, b))) {
+        calls += &format!("a: int = const {a}; b: int = const {b}; call @show a b;");
+        expected += &format!("{}\n", a.wrapping_div(*b));
+    }
+    let text = format!("@main {{ {calls} }} @show(a: int, b: int) {{ q: int = div a b; print q; }}");
+    assert_eq!(agreed_plainly(&text).0, expected);
 }

@@ -25,3 +25,6 @@ pub use identities::{Simpler, simplify};
 pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
 pub use names::{ERROR_PREFIX, FreshNames, error_message_in, split_version};
 pub use op::{Op, Slot};
+
+/// Bril text for operations that have no opcode. The lifter calls them, and the JIT has machine instructions for them.
+pub const IDIOMS: &str = include_str!("idioms.bril");

@@ -38,6 +38,9 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub fn call(&mut self, instance: &mut Instance<'a>, step: &Step, callee: u32) {
+        if let Some(routine) = self.idiom(callee) {
+            return self.call_idiom(instance, step, routine);
+        }
         // A function that is not loaded has never been called, so it is not worth the room.
         let largest = LARGEST_INLINED.get(instance.depth).map_or(0, |&largest| largest.min(self.inlining_budget));
         match (self.around.routines)(callee).filter(|it| it.blocks.len() <= largest && it.size() <= largest) {

@@ -62,6 +62,9 @@ impl<'a> Translator<'a, '_> {
 
     /// Carries on in a block whose predecessors are all known.
     pub fn start(&mut self, block: Block) {
+        if self.is_cold {
+            self.builder.set_cold_block(block);
+        }
         self.builder.switch_to_block(block);
         self.builder.seal_block(block);
     }

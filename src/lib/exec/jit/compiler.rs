@@ -14,6 +14,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITMemoryProvider, JITModule};
 use cranelift_module::Module;
 
+use super::carried_cells::carry_cells;
+use super::idioms::find_rounding;
 use super::native::{Code, Failure, Shared};
 use super::polish::{chill_failures, join_blocks, regroup_sums};
 use super::rows::place_lookups;
@@ -35,6 +37,7 @@ pub struct Compiler {
     context: Context,
     builder_context: FunctionBuilderContext,
     changes_regions: Vec<bool>,
+    rounding: Option<u32>,
     has_memory: bool,
 }
 
@@ -49,6 +52,7 @@ impl Compiler {
             module: ManuallyDrop::new(module),
             builder_context: FunctionBuilderContext::new(),
             changes_regions: functions_that_change_regions(&program.module),
+            rounding: find_rounding(program.source),
             has_memory: true,
         })
     }
@@ -67,7 +71,7 @@ impl Compiler {
         shared: &Shared,
         failures: &mut Vec<Failure>,
     ) -> Option<Code> {
-        let Self { module, optimizer, context, builder_context, changes_regions, has_memory } = self;
+        let Self { module, optimizer, context, builder_context, changes_regions, rounding, has_memory } = self;
         let routine = machine.loaded_routine(unit.function);
         module.clear_context(context);
         let words = if unit.write_back.is_some() { 1 } else { routine.param_words as usize };
@@ -78,7 +82,8 @@ impl Compiler {
         let mut builder = FunctionBuilder::new(&mut context.func, builder_context);
         let routines = &|function| machine.routine(function);
         let program = machine.program;
-        let surroundings = Surroundings { routines, compiled, changes_regions, shared, program, itself };
+        let surroundings =
+            Surroundings { routines, compiled, changes_regions, rounding: *rounding, shared, program, itself };
         let translation = translate::translate(unit, &mut builder, surroundings, failures);
         builder.finalize(module.target_config());
         let reach = translation.reach;
@@ -132,6 +137,8 @@ fn optimize(context: &mut Context, isa: &dyn TargetIsa, unit: Translation, share
     context.flowgraph();
     context.compute_loop_analysis();
     regroup_sums(context);
+    carry_cells(context);
+    context.flowgraph();
     chill_failures(context, unit.fail);
     context.flowgraph();
     context.loop_analysis.clear();

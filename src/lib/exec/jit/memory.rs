@@ -95,8 +95,14 @@ impl<'a> Translator<'a, '_> {
 
     /// Puts the disguise on a word, or takes it off.
     fn disguise(&mut self, word: Value) -> Value {
-        let disguise = self.constant(DISGUISE);
-        let disguise = self.cast(disguise, self.builder.func.dfg.value_type(word));
+        static IN_MEMORY: u64 = DISGUISE;
+        let disguise = if self.builder.func.dfg.value_type(word) == F64 {
+            // Cranelift makes a float constant afresh in every block that uses it, but it hoists this out of loops.
+            let address = self.constant((&raw const IN_MEMORY).expose_provenance() as u64);
+            self.builder.ins().load(F64, MemFlagsData::trusted().with_readonly().with_can_move(), address, 0)
+        } else {
+            self.constant(DISGUISE)
+        };
         self.builder.ins().bxor(word, disguise)
     }
 

@@ -8,8 +8,10 @@
 //! limit for compiled code to judge, or too deep for the native stack.
 
 mod calls;
+mod carried_cells;
 mod checks;
 mod compiler;
+mod idioms;
 mod memory;
 mod native;
 mod operations;
@@ -202,7 +204,8 @@ impl<'r, 'a> Runtime<'r, 'a> {
         let calls_itself = |step: &Step| matches!(step.action, Action::Call { callee: it, .. } if it == callee);
         let is_quick = |block: &Block| block.loop_depth == 0 && !block.steps.iter().any(calls_itself);
         let is_small = routine.size() <= calls::LARGEST_INLINED[1] && routine.blocks.iter().all(is_quick);
-        !self.is_eager && is_small && self.has_waited.insert((callee, 0))
+        // A caller that is compiled already has had its chance.
+        !self.is_eager && is_small && self.nesting == 0 && self.has_waited.insert((callee, 0))
     }
 
     /// A loop that makes only a few trips at a time is not worth entering from bytecode. So the loop around it, or else

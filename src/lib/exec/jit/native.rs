@@ -245,6 +245,15 @@ pub extern "C" fn interpret(count: u64, stack: StackUse, a: u64, b: u64, c: u64,
 
 pub extern "C" fn print(count: u64, ends_line: u64, head: u64, payload: u64) -> Reply {
     help(|runtime| {
+        let is_done = runtime.machine.world.output.print_if_quick([head, payload], ends_line != 0, count);
+        Ok(if is_done { DONE } else { print_anything(count, ends_line, head, payload) })
+    })
+}
+
+/// Apart, so that [`print`] has no registers to save.
+#[inline(never)]
+extern "C" fn print_anything(count: u64, ends_line: u64, head: u64, payload: u64) -> Reply {
+    help(|runtime| {
         runtime.machine.world.output.print_pair([head, payload], ends_line != 0, count)?;
         Ok(DONE)
     })

@@ -1,7 +1,7 @@
 //! The steps within a block, in Cranelift's IR.
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::native::{self, Cause};
@@ -184,11 +184,33 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    /// The processor faults on the least integer over -1, so any division by -1 becomes a negation over 1.
+    /// Small operands need no check, and many processors divide them faster.
     fn divide(&mut self, instance: &Instance<'a>, dividend: Value, divisor: Value) -> Value {
         if self.as_constant(divisor).is_some_and(|divisor| divisor != 0 && divisor != -1) {
             return self.builder.ins().sdiv(dividend, divisor);
         }
+        let [small, large, done] = [(); 3].map(|()| self.builder.create_block());
+        let quotient = self.builder.append_block_param(done, I64);
+        let less_one = self.builder.ins().iadd_imm_s(divisor, -1);
+        let bits = self.builder.ins().bor(dividend, less_one);
+        let is_large = self.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, bits, i64::from(i32::MAX));
+        self.builder.ins().brif(is_large, large, &[], small, &[]);
+        let was_cold = std::mem::replace(&mut self.is_cold, true);
+        self.start(large);
+        let result = self.divide_in_full(instance, dividend, divisor);
+        self.is_cold = was_cold;
+        self.builder.ins().jump(done, &[result.into()]);
+        self.start(small);
+        let [dividend, divisor] = [dividend, divisor].map(|word| self.builder.ins().ireduce(I32, word));
+        let result = self.builder.ins().udiv(dividend, divisor);
+        let result = self.builder.ins().uextend(I64, result);
+        self.builder.ins().jump(done, &[result.into()]);
+        self.start(done);
+        quotient
+    }
+
+    /// The processor faults on the least integer over -1, so any division by -1 becomes a negation over 1.
+    fn divide_in_full(&mut self, instance: &Instance<'a>, dividend: Value, divisor: Value) -> Value {
         let is_zero = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, 0);
         self.fail_if(is_zero, instance, Cause::Arithmetic(Op::Div), &[divisor, divisor]);
         let negates = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, -1);

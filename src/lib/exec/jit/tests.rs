@@ -103,3 +103,17 @@ fn without_executable_memory_the_run_carries_on_in_bytecode() {
         assert_eq!(compiled_into(host, &calling_in_a_loop(100_000)), ((vec![false, false], 0), 2 + 6 * 100_000));
     }
 }
+
+#[test]
+fn a_function_is_an_idiom_only_if_its_text_is() {
+    let module = crate::llvm::read::parse(
+        "define i32 @main(i32 %n) { %x = sitofp i32 %n to float
+        %y = fmul float %x, %x
+        %z = fptosi float %y to i32
+        ret i32 %z }",
+    );
+    let lifted = crate::llvm::read::lift(&module.unwrap(), Default::default()).unwrap();
+    assert!(idioms::find_rounding(&lifted).is_some(), "{lifted}");
+    let other = Program::from_text(&crate::ir::IDIOMS.replace("smin", "smax")).unwrap();
+    assert_eq!(idioms::find_rounding(&other), None);
+}

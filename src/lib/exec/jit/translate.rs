@@ -12,7 +12,7 @@ use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{AbiParam, Block, BlockArg, FuncRef, InstBuilder, MemFlagsData, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Variable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::memory::UsedCells;
@@ -24,6 +24,9 @@ use crate::exec::lowered::{Action, Lowerer, Operand, Routine, Slot, Step};
 
 /// How many steps inlining may add to a unit, beyond doubling it.
 const INLINING_ALLOWANCE: usize = 150;
+
+/// A call of a function with more steps than this counts as slow.
+const LARGEST_QUICK_CALLEE: usize = 16;
 
 pub struct Unit {
     pub function: u32,
@@ -40,6 +43,8 @@ pub struct Surroundings<'a> {
     pub compiled: &'a [Option<Code>],
     /// For each function, whether a call of it may reach an `alloc` or a `free`.
     pub changes_regions: &'a [bool],
+    /// The function that rounds to single precision.
+    pub rounding: Option<u32>,
     pub shared: &'a Shared,
     pub program: &'a Lowerer<'a>,
     pub itself: FuncRef,
@@ -58,6 +63,8 @@ pub struct Translator<'a, 'f> {
     /// Reports a failure and returns. It takes the failure's index and two words.
     pub fail: Block,
     pub inlining_budget: usize,
+    /// Whether new blocks go out of the way, after the rest.
+    pub is_cold: bool,
     pub lookups: Vec<Lookup>,
     pub tables: Vec<Value>,
     /// The most that any instance adds to `stack`.
@@ -147,6 +154,7 @@ pub fn translate<'a>(
         stack: args[1],
         fail,
         inlining_budget,
+        is_cold: false,
         lookups: Vec::new(),
         tables: Vec::new(),
         reach,
@@ -231,16 +239,26 @@ impl<'a> Translator<'a, '_> {
         }
         self.builder.ins().jump(labels[&region.blocks[0]], &[]);
         arrive(self.builder, region.blocks[0]);
-        let mut inherited = FxHashMap::default();
+        let (mut inherited, mut detours) = (FxHashMap::default(), FxHashSet::default());
         for &index in &region.blocks {
             let block = &instance.routine.blocks[index];
             self.builder.switch_to_block(labels[&index]);
             instance.current.clear();
             instance.used = inherited.remove(&index).unwrap_or_default();
             instance.is_in_loop = is_called_in_loop || block.loop_depth > 0;
+            let was_cold = self.is_cold;
+            self.is_cold |= detours.contains(&index);
+            if self.is_cold {
+                self.builder.set_cold_block(labels[&index]);
+            }
             self.pay(block.cost);
             let (last, body) = block.steps.split_last().expect("a block ends in a step that leaves it");
             body.iter().for_each(|step| self.step(instance, step));
+            self.is_cold = was_cold;
+            if let &[first, second] = block.targets.as_slice() {
+                let is_detour = |&(it, other): &(usize, usize)| self.is_detour(instance, it, other);
+                detours.extend([(first, second), (second, first)].into_iter().filter(is_detour).map(|(it, _)| it));
+            }
             let mut edge = |target: &usize| match labels.get(target) {
                 Some(&label) => (label, None),
                 None => (exit.expect("only a loop has exits"), Some(BlockArg::from(self.constant(*target as u64)))),
@@ -257,6 +275,20 @@ impl<'a> Translator<'a, '_> {
                 }
             }
         }
+    }
+
+    /// Whether `block` is a way round to `other` that prints or calls more than a few steps. Beside that work a jump costs
+    /// little, so it is put out of the way of the direct path.
+    fn is_detour(&self, instance: &Instance<'a>, block: usize, other: usize) -> bool {
+        let block = &instance.routine.blocks[block];
+        let is_slow = |step: &Step| match step.action {
+            Action::Call { callee, .. } if self.idiom(callee).is_some() => false,
+            Action::Call { callee, .. } => {
+                (self.around.routines)(callee).is_none_or(|it| it.size() > LARGEST_QUICK_CALLEE)
+            }
+            action => matches!(action, Action::Print { .. } | Action::PutByte),
+        };
+        block.targets[..] == [other] && block.steps.iter().any(is_slow)
     }
 
     fn leave_block(

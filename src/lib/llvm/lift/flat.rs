@@ -151,8 +151,15 @@ fn cell_index(code: &mut Builder, address: Var, align: u64) -> Var {
 /// An `int` whose low bytes are those at the address.
 fn load_bytes(code: &mut Builder, address: Var, size: u64, align: u64) -> Var {
     let Some((cell, start)) = locate(code, address, size, align) else {
-        if (size, align) != (8, 4) {
+        if size < 8 {
             return code.library_value("mem.word", &[address]);
+        }
+        if align != 4 {
+            // Where LLVM has lost track of an address, it is usually aligned all the same.
+            let (index, stray) = (cell_index(code, address, 1), code.op_int(Op::BitAnd, address, 7));
+            let cell = code.op(Op::PtrAdd, &[code.memory.cells, index]);
+            let (word, straddles) = (code.load(cell), code.op_int(Op::Gt, stray, 0));
+            return control::unless(code, straddles, word, "mem.word", address);
         }
         let [low, high] = [address, displace(code, address, 4)].map(|half| load_bytes(code, half, 4, 4));
         let parts = [integers::unsigned(code, low, 32), code.op_int(Op::Shl, high, 32)];

@@ -20,7 +20,7 @@ pub fn round_to(code: &mut Builder, ty: TypeId, value: Var) -> Var {
     match code.as_constant(value) {
         _ if ty == TypeId::DOUBLE => value,
         Some(Constant::Float(number)) => code.float((number as f32).into()),
-        _ => round_to_single(code, value),
+        _ => code.library_value("f32.round", &[value]),
     }
 }
 
@@ -45,23 +45,6 @@ pub fn encode(code: &mut Builder, ty: TypeId, value: Var) -> Var {
         (TypeId::I1, _) => integers::unsigned(code, value, 1),
         _ => value,
     }
-}
-
-/// Rounds the encoding, ties to even. Zero, and what is near either end of the range, go to the library.
-fn round_to_single(code: &mut Builder, value: Var) -> Var {
-    let bits = code.op(Op::FloatToBits, &[value]);
-    let kept = code.op_int(Op::LShr, bits, EXTRA_BITS);
-    let parts = [code.op_int(Op::Add, bits, (1 << (EXTRA_BITS - 1)) - 1), code.op_int(Op::BitAnd, kept, 1)];
-    let raised = code.op(Op::Add, &parts);
-    let rounded = code.op_int(Op::BitAnd, raised, -1 << EXTRA_BITS);
-    let usual = code.op(Op::BitsToFloat, &[rounded]);
-
-    // Doubling drops the sign. One signed comparison then tests the range, if the range is moved to the bottom.
-    let [least, greatest] = [f32::MIN_POSITIVE, f32::MAX].map(|bound| (f64::from(bound).to_bits() << 1) as i64);
-    let (magnitude, shift) = (code.op(Op::Add, &[bits, bits]), i64::MIN.wrapping_sub(least));
-    let moved = code.op_int(Op::Add, magnitude, shift);
-    let is_unusual = code.op_int(Op::Gt, moved, greatest.wrapping_add(shift));
-    control::unless(code, is_unusual, usual, "f32.round", value)
 }
 
 /// Moves each field to its place in a double, and corrects for the other bias of the exponent.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::ir::{FuncId, Function, Module};
 use crate::syntax::{Name, Program};
 
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
+    crate::ir::IDIOMS,
     include_str!("library/decimal.bril"),
     include_str!("library/errors.bril"),
     include_str!("library/floats.bril"),

@@ -1,7 +1,7 @@
 //! What the shape of a function says about where to look: which variables still matter, and in what order to visit
 //! its lines.
 //!
-//! No proof rests on any of this. A variable that was wrongly thought dead reads as a value of which nothing is
+//! Only `awaits_phi` is taken on trust. A variable that was wrongly thought dead reads as a value of which nothing is
 //! known. A poor order only takes longer.
 
 use smallvec::SmallVec;
@@ -50,17 +50,22 @@ impl Flow {
         // A failed guard brings old values back, so under speculation no assignment ends a variable's life.
         let speculates = routine.contains(Op::Speculate);
         let assigned: Vec<_> = lines.iter().map(|line| line.dest.filter(|_| !speculates)).collect();
+        let mut assignments = vec![Vec::new(); routine.variables.len()];
+        (0..lines.len()).for_each(|line| assigned[line].into_iter().for_each(|it| assignments[it as usize].push(line)));
+        // A straight run of lines, with no waiting in it, is crossed in one step.
+        let mut run_start: Vec<usize> = (0..lines.len()).collect();
+        for line in (1..lines.len()).filter(|&line| !can_wait[line] && predecessors[line][..] == [line - 1]) {
+            run_start[line] = run_start[line - 1];
+        }
         let mut last_seen = vec![None; lines.len()];
-        for (variable, mut pending) in (0..).zip(reads(routine, predecessors)) {
-            while let Some(line) = pending.pop().filter(|_| *work <= max_work) {
-                if last_seen[line].replace(variable) != Some(variable) {
-                    if can_wait[line] {
-                        self.live[line].push(variable);
-                        *work += 1;
-                    }
+        for ((variable, mut pending), assignments) in (0..).zip(reads(routine, predecessors)).zip(assignments) {
+            while let Some(end) = pending.pop().filter(|_| *work <= max_work) {
+                let line = run_start[end];
+                let is_assigned = assignments[..assignments.partition_point(|&it| it < end)].last() >= Some(&line);
+                if !is_assigned && last_seen[line].replace(variable) != Some(variable) {
+                    self.live[line].extend(can_wait[line].then_some(variable));
                     pending.extend(predecessors[line].iter().filter(|&&from| assigned[from] != Some(variable)));
-                    // These steps are far cheaper than a unit of work.
-                    *work += u64::from(line % 8 == 0);
+                    *work += 1;
                 }
             }
         }

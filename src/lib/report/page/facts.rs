@@ -9,6 +9,9 @@ use crate::syntax::{Error, Name, Program};
 /// What can grow as variables times blocks is left out of a function's overlay beyond this many entries.
 const MAX_ENTRIES: usize = 200_000;
 
+/// It is not even worked out for a function whose blocks times instructions exceed this.
+const MAX_AREA: usize = 4_000_000;
+
 /// An analysis's result for each function, or why there is none.
 type ByFunction<T> = Vec<Found<T>>;
 
@@ -71,6 +74,10 @@ impl Facts {
             };
             Found::Result(view.labels.iter().map(|label| counts.get(label).copied().unwrap_or(0)).collect())
         };
+        let mut small = program.clone();
+        for (function, _) in small.functions.iter_mut().zip(&views).filter(|(_, view)| is_vast(view)) {
+            function.instrs.clear();
+        }
         let facts = Self {
             dominators: by_function(&views, report::dominators(program), |view, tree| {
                 Some(by_block(view, tree, |it| it.idom.as_ref().map(|label| block(view, label))))
@@ -78,11 +85,11 @@ impl Facts {
             frontiers: by_function(&views, report::frontiers(program), |view, frontiers| {
                 fits(frontiers.iter().map(|(_, it)| it.len())).then(|| by_block(view, frontiers, |it| blocks(view, it)))
             }),
-            loops: by_function(&views, report::loops(program), loops),
-            live: by_function(&views, report::liveness(program), |view, live| {
+            loops: by_function(&views, report::loops(&small), |view, found| loops(view, found).filter(|_| !is_vast(view))),
+            live: by_function(&views, report::liveness(&small), |view, live| {
                 at_ends(view, live, |name| strings.name(name))
             }),
-            reaching: by_function(&views, report::reaching_definitions(program), |view, found| {
+            reaching: by_function(&views, report::reaching_definitions(&small), |view, found| {
                 reaching(view, found, &mut strings)
             }),
             constants: by_function(&views, report::constants(program), |view, found| {
@@ -123,6 +130,10 @@ fn by_block<T, View: Default>(
     view.labels.iter().map(|label| table.get(label).map(&mut convert).unwrap_or_default()).collect()
 }
 
+fn is_vast(view: &FunctionView) -> bool {
+    view.labels.len() * view.lines.len() > MAX_AREA
+}
+
 fn fits(sizes: impl Iterator<Item = usize>) -> bool {
     sizes.sum::<usize>() <= MAX_ENTRIES
 }
@@ -147,7 +158,8 @@ fn loops(view: &FunctionView, loops: &ByName<report::Loop>) -> Option<Vec<LoopVi
 
 fn at_ends<T>(view: &FunctionView, table: &ByName<InOut<T>>, mut number: impl FnMut(&T) -> usize) -> Option<AtEnds> {
     let convert = |it: &InOut<T>| [&it.at_start, &it.at_end].map(|items| items.iter().map(&mut number).collect());
-    fits(table.iter().map(|(_, it)| it.at_start.len() + it.at_end.len())).then(|| by_block(view, table, convert))
+    let sizes = table.iter().map(|(_, it)| it.at_start.len() + it.at_end.len());
+    (fits(sizes) && !is_vast(view)).then(|| by_block(view, table, convert))
 }
 
 fn reaching(view: &FunctionView, found: &Reaching, strings: &mut Strings) -> Option<ReachingView> {

@@ -16,12 +16,14 @@ mod manager;
 mod memory;
 mod pipeline;
 pub(crate) mod scalar;
+mod size_limit;
 pub(crate) mod ssa;
 #[cfg(test)]
 mod tests;
 
-pub use manager::{Step, run_passes, run_pipeline};
+pub use manager::{Step, run_passes};
 pub use pipeline::{Goal, Pass};
+pub use size_limit::run_pipeline;
 pub use ssa::{Form, Placement};
 
 use crate::analysis::{Invariants, signatures, verify_module};

@@ -72,8 +72,12 @@ const PASSES: &[Pass] = &[
     pass("copy-tails", Run::Plain(tail_duplication::copy_tails), "replace a jump by the short code that it leads to"),
 ];
 
-/// Shrinks each function first, so that the inliner sees its true size and tail calls are in plain sight.
-const OPENING: &[&str] = &["copy-prop sccp gvn dce simplify-cfg"];
+const OPENING: &[&str] = &[
+    // Shrinks each function first, so that the inliner sees its true size and tail calls are in plain sight.
+    "copy-prop sccp gvn dce simplify-cfg",
+    // An invariant call can leave a loop whole. Once it is inlined, its own loops and branches cannot.
+    "rotate copy-prop licm",
+];
 
 /// One round prepares the next: unrolling makes addresses constant, so a region becomes variables, so a call gets
 /// constant arguments. Once a round changes nothing, the manager skips the rest.

@@ -97,3 +97,23 @@ fn the_steps_that_are_not_proved_are_named() {
     let report = String::from_utf8_lossy(&assert.success().get_output().stderr).into_owned();
     assert!(report.contains("step 2, exit-values: unknown") && report.contains("proved 2 of 3 steps"), "{report}");
 }
+
+#[test]
+fn the_pipeline_for_size_never_lengthens_a_program() {
+    let call = |k| format!("n: int = add n m; c: bool = lt n m; br c .a{k} .b{k}; .a{k}: call @f n; .b{k}:");
+    let prints: String = (0..4).map(|k| format!("k: int = const {k}; print k;")).collect();
+    let calls: String = (0..4).map(call).collect();
+    let constants_at_each_call = format!("@f(n: int) {{ {prints} print n; }} @main(n: int, m: int) {{ nop; {calls} }}");
+    let accumulator = "@f(n: int, one: int): int { c: bool = le n one; br c .b .s; .b: ret n;
+        .s: m: int = sub n one; r: int = call @f m one; p: int = mul n r; ret p; }
+        @main(n: int, o: int) { x: int = call @f n o; y: int = call @f x n; print y; }";
+    let store_at_each_exit = "@f(p: ptr<int>, a: int, b: int) { .t: x: int = load p; x: int = add x a; store p x;
+        c: bool = eq x b; br c .e1 .n; .n: c: bool = lt x a; br c .e2 .m; .m: c: bool = gt x b; br c .e3 .t;
+        .e1: print a; .e2: print b; .e3: }";
+    // The `nop` still goes when the first result is thrown away.
+    for (text, size) in [(&constants_at_each_call[..], 25), (accumulator, 10), (store_at_each_exit, 11)] {
+        let assert = cargo_bin_cmd!("bril-opt").args(["-t", "--size", "--prove"]).write_stdin(text).assert().success();
+        let result = Program::from_json(&String::from_utf8_lossy(&assert.get_output().stdout)).unwrap();
+        assert_eq!(result.instruction_count(), size, "{result}");
+    }
+}

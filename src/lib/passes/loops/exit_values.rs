@@ -54,6 +54,12 @@ const THIRD: [i64; 2] = [0xAAAA_AAAA_AAAA_A800_u64 as i64, 0x2AB];
 
 type Chain = Vec<Var>;
 
+/// A number of trips. One that is too great for an `int` looks negative, which is harmless until it is divided.
+struct Count {
+    var: Var,
+    fits: bool,
+}
+
 pub(crate) fn skip_to_last_trip(function: &mut Function, context: &mut Context) -> usize {
     let graph = context.graph_with_preheaders(function);
     if graph.loops().all.is_empty() {
@@ -73,7 +79,7 @@ pub(crate) fn skip_to_last_trip(function: &mut Function, context: &mut Context) 
         let mut code = Arithmetic::new(function, "formula");
         let Some(chains) = chains_of_phis(&data, &counted, &definitions, &mut code) else { continue };
         let terms = chains.iter().map(Vec::len).max().unwrap_or(0);
-        let Some(skipped) = trips_to_skip(&counted, is_guarded, terms, &definitions, &mut code) else { continue };
+        let Some(skipped) = trips_to_skip(&counted, is_guarded, &definitions, &mut code) else { continue };
         let binomials = binomials(skipped, terms, &mut code);
         let value_of = |chain: &Chain| {
             chain[1..].iter().zip(&binomials).fold(chain[0], |sum, (&factor, &binomial)| {
@@ -102,41 +108,54 @@ pub(crate) fn skip_to_last_trip(function: &mut Function, context: &mut Context) 
 fn trips_to_skip(
     counted: &CountedLoop,
     is_guarded: bool,
-    terms: usize,
     definitions: &Definitions,
     code: &mut Arithmetic,
-) -> Option<Var> {
+) -> Option<Count> {
     if let Some(trips) = counted.trips(definitions) {
-        return (trips > 1 && Constant::Int(trips - 1).is_portable()).then(|| code.int(trips - 1));
+        return (trips > 1 && Constant::Int(trips - 1).is_portable())
+            .then(|| Count { var: code.int(trips - 1), fits: true });
     }
-    // The distance may be too great for an `int`. That is harmless until it is divided.
     let [low, high] = counted.ascending(counted.start, counted.bound);
     let (stride, tests_next) = (counted.step.abs(), counted.lead != 0);
-    let can_divide = is_guarded && definitions.int(low).is_some_and(|low| low >= 0);
+    let fits = is_guarded && definitions.int(low).is_some_and(|low| low >= 0);
     let is_known = match counted.test {
         Test::Short => is_guarded,
         Test::ShortOrAt => is_guarded && tests_next,
         Test::NotAt => stride == 1,
     };
-    if !is_known || !can_divide && (stride > 1 || terms > 2) {
+    if !is_known || !fits && stride > 1 {
         return None;
     }
     let distance = code.op(Op::Sub, high, low);
     let farthest_passing = code.op_int(Op::Sub, distance, (counted.test != Test::ShortOrAt).into());
     let steps = code.op_int(Op::Div, farthest_passing, stride);
-    Some(code.op_int(Op::Add, steps, (!tests_next).into()))
+    Some(Count { var: code.op_int(Op::Add, steps, (!tests_next).into()), fits })
 }
 
 /// `C(k, 1)`, `C(k, 2)` and so on, as many as a chain of this many terms needs.
-fn binomials(k: Var, terms: usize, code: &mut Arithmetic) -> Vec<Var> {
+fn binomials(Count { var: k, fits }: Count, terms: usize, code: &mut Arithmetic) -> Vec<Var> {
     let mut binomials = vec![k];
     if terms > 2 {
         // `k·(k - 1)` may wrap, so whichever is even is halved first. The other is `2·(k - k/2) - 1`.
-        let half = code.op_int(Op::Div, k, 2);
+        let half = if fits {
+            code.op_int(Op::Div, k, 2)
+        } else {
+            // `k - 2^63` does fit.
+            let lowered = code.op_int(Op::Add, k, i64::MIN);
+            let half = code.op_int(Op::Div, lowered, 2);
+            code.op_int(Op::Add, half, 1 << 62)
+        };
         let rest = code.op(Op::Sub, k, half);
         let even = code.op(Op::Add, rest, rest);
         let odd = code.op_int(Op::Sub, even, 1);
-        binomials.push(code.op(Op::Mul, half, odd));
+        let mut pairs = code.op(Op::Mul, half, odd);
+        if !fits {
+            // Halving a negative number rounds up. Just then `odd` is `k - 2`, and the product is one too few.
+            let gap = code.op(Op::Sub, k, odd);
+            let missing = code.op_int(Op::Div, gap, 2);
+            pairs = code.op(Op::Add, pairs, missing);
+        }
+        binomials.push(pairs);
     }
     if terms > 3 {
         let factor = code.op_int(Op::Sub, k, 2);

@@ -48,6 +48,7 @@
 //!
 //! If `i < n - 3`, the next three tests would pass, so the fast loop leaves them out. The old loop makes the trips
 //! that remain. For an `n` near the least integer `n - 3` wraps, so the way in also makes sure that it has not.
+//! A loop from `i` to `i + m` asks first whether `3 < m`, which an outer loop can often work out once.
 //!
 //! When the number of trips is a constant, the odd ones are written out in front and no second loop is needed.
 //!
@@ -96,7 +97,7 @@ pub(crate) fn unroll(function: &mut Function, context: &mut Context) -> usize {
             None if most >= FACTOR
                 && [counted.start, counted.bound].iter().all(|&it| early.is_sure_to_fit(it, Slot::Int)) =>
             {
-                unroller.add_fast_loop(definitions.int(counted.start));
+                unroller.add_fast_loop(&definitions);
                 FACTOR
             }
             None => continue,
@@ -133,7 +134,7 @@ impl Unroller<'_> {
         self.function.blocks[self.counted.preheader].retarget(header, first);
     }
 
-    fn add_fast_loop(&mut self, known_start: Option<i64>) {
+    fn add_fast_loop(&mut self, definitions: &Definitions) {
         let &CountedLoop { preheader, latch, start, next, step, test, bound, .. } = self.counted;
         let (counted, slow) = (self.counted, self.blocks[0]);
         // How far beyond the counter the last of the omitted tests may look.
@@ -166,7 +167,7 @@ impl Unroller<'_> {
         self.function.blocks[bottom].go_to(new_test);
 
         let mut code = Arithmetic::new(self.function, "limit");
-        let reached = known_start.and_then(|start| start.checked_add(reach));
+        let reached = definitions.int(start).and_then(|start| start.checked_add(reach));
         let way_in = if let Some(reached) = reached.filter(|&it| Constant::Int(it).is_portable()) {
             // A bound beyond `start + reach` is far enough from the edge.
             let reached = code.int(reached);
@@ -175,6 +176,15 @@ impl Unroller<'_> {
             let setup = BlockData { body: set_limit, ..BlockData::leading_to(fast) };
             way_in.targets[0] = self.copier.add(self.function, preheader, setup);
             way_in
+        } else if let Some([a, b]) = definitions.made_by(Op::Add, bound).filter(|it| it.contains(&start)) {
+            code.code.append(&mut set_limit);
+            let has_not_wrapped = passes(&mut code, start, bound);
+            let check = code.branch(has_not_wrapped, [fast, slow]);
+            let check = self.copier.add(self.function, preheader, check);
+            let mut code = Arithmetic::new(self.function, "limit");
+            let reach = code.int(reach);
+            let is_long = passes(&mut code, reach, if a == start { b } else { a });
+            code.branch(is_long, [check, slow])
         } else {
             let has_not_wrapped = passes(&mut code, limit, bound);
             let check = code.branch(has_not_wrapped, [fast, slow]);

@@ -28,17 +28,17 @@
 //! }
 //! ```
 //!
-//! The pointer must not change in the loop, and nothing else there may write the cell or free it. The first trip must
-//! be sure to load it before anything is printed, so that loading it earlier fails only when the loop would have. Once
-//! that load has worked, no access to the cell can fail, and the stores can wait for the exits. They stay where they
-//! are if something else in the loop may read the cell.
+//! The pointer must not change in the loop, and nothing else there may write the cell or free it. Loading it early
+//! must fail only when the loop would have: either the first trip is sure to load it before anything is printed, or the
+//! code just before the loop has used it. Once that load has worked, no access to the cell can fail, and the stores can
+//! wait for the exits. They stay where they are if something else in the loop may read the cell.
 //!
 //! Lu and Cooper, *Register promotion in C programs*, 1997.
 
 use cranelift_entity::EntitySet;
 use indexmap::IndexMap;
 
-use super::alias_analysis::{Aliasing, MAX_COMPARED, Overlap, accesses_in_loops};
+use super::alias_analysis::{Address, Aliasing, MAX_COMPARED, Overlap, accesses_in_loops};
 use crate::analysis::Loop;
 use crate::ir::{Block, Function, Inst, Op};
 use crate::passes::calls::purity::Effects;
@@ -46,7 +46,7 @@ use crate::passes::context::{Context, Graph};
 use crate::passes::ssa;
 
 struct Cell {
-    /// The loop's first load of it.
+    /// One of the loop's loads of it.
     load: Inst,
     has_other_readers: bool,
 }
@@ -63,9 +63,15 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context) -> usize {
     let (mut is_stale, mut changes) = (EntitySet::new(), 0);
     for (id, data) in graph.loops().all.iter() {
         if !is_stale.contains(id) && accesses[id].len() <= MAX_COMPARED {
-            let is_invariant = |cell: &Cell| !graph.loops().contains(id, aliasing.definitions[cell.load.args[0]].block);
-            let cells = find_cells(&function.blocks[data.header].body, &accesses[id], &aliasing, context);
-            for cell in cells.into_iter().filter(is_invariant) {
+            let mut loads = opening_loads(&function.blocks[data.header].body, &aliasing, context);
+            // Nothing has checked the type of a load that may never run.
+            if context.annotations_hold && !accesses[id].is_empty() {
+                let sound = sound_cells(function, &graph, graph.preheader(id), &aliasing, context);
+                let is_safe = |it: &&Inst| it.op == Op::Load && sound.contains(&aliasing.address(it.args[0]));
+                loads.extend(accesses[id].iter().filter(is_safe));
+            }
+            loads.retain(|load| !graph.loops().contains(id, aliasing.definitions[load.args[0]].block));
+            for cell in find_cells(loads, &accesses[id], &aliasing, context) {
                 rewrite(function, &graph, id, cell, &aliasing, &mut on_exits);
                 is_stale.insert(id);
                 changes += 1;
@@ -80,21 +86,49 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context) -> usize {
     changes
 }
 
-fn find_cells(header: &[Inst], accesses: &[Inst], aliasing: &Aliasing, context: &Context) -> Vec<Cell> {
-    let (mut cells, mut earlier, mut touched) = (Vec::new(), Effects::default(), Vec::new());
+/// The loads that come first to their cells on entering a loop, with nothing before them that a failure would hide.
+fn opening_loads<'a>(header: &'a [Inst], aliasing: &Aliasing, context: &Context) -> Vec<&'a Inst> {
+    let (mut loads, mut earlier, mut touched) = (Vec::new(), Effects::default(), Vec::new());
     for inst in header {
         let is_first = matches!(inst.op, Op::Load | Op::Store) && !touched.contains(&aliasing.address(inst.args[0]));
         touched.extend(is_first.then(|| aliasing.address(inst.args[0])));
         if is_first && inst.op == Op::Load && context.effects(inst).may_overtake(earlier) {
-            let any = |overlap: Overlap, writes: bool| {
-                let chosen = accesses.iter().filter(|it| context.effects(it).writes_memory == writes);
-                chosen.into_iter().any(|access| aliasing.overlap(access, inst.args[0]) == overlap)
-            };
-            if any(Overlap::Always, true) && !any(Overlap::Maybe, true) {
-                cells.push(Cell { load: inst.clone(), has_other_readers: any(Overlap::Maybe, false) });
-            }
+            loads.push(inst);
         }
         earlier = earlier | context.effects(inst);
+    }
+    loads
+}
+
+/// The cells that were loaded or stored on the one way to the end of `block`, with nothing freed since.
+fn sound_cells(
+    function: &Function,
+    graph: &Graph,
+    block: Block,
+    aliasing: &Aliasing,
+    context: &Context,
+) -> Vec<Address> {
+    let only_way_in = |&block: &Block| if let &[from] = graph.cfg.predecessors(block) { Some(from) } else { None };
+    let blocks = std::iter::successors(Some(block), only_way_in).take(MAX_COMPARED);
+    let before = blocks.flat_map(|block| function.blocks[block].body.iter().rev()).take(MAX_COMPARED);
+    let since_free = before.take_while(|inst| inst.op == Op::Alloc || !context.effects(inst).changes_regions);
+    since_free
+        .filter(|inst| matches!(inst.op, Op::Load | Op::Store))
+        .map(|inst| aliasing.address(inst.args[0]))
+        .collect()
+}
+
+fn find_cells(loads: Vec<&Inst>, accesses: &[Inst], aliasing: &Aliasing, context: &Context) -> Vec<Cell> {
+    let mut cells = Vec::<Cell>::new();
+    for load in loads {
+        let any = |overlap: Overlap, writes: bool| {
+            let chosen = accesses.iter().filter(|it| context.effects(it).writes_memory == writes);
+            chosen.into_iter().any(|access| aliasing.overlap(access, load.args[0]) == overlap)
+        };
+        let is_new = cells.iter().all(|cell| aliasing.overlap(&cell.load, load.args[0]) != Overlap::Always);
+        if is_new && any(Overlap::Always, true) && !any(Overlap::Maybe, true) {
+            cells.push(Cell { load: load.clone(), has_other_readers: any(Overlap::Maybe, false) });
+        }
     }
     cells
 }

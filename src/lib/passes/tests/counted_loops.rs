@@ -37,10 +37,14 @@ fn assert_kept(pass: &str, body: &str, after: &str) {
         (min + 9, min),
         (min, min + 1),
         (max, min + 2),
+        (max - 2, 9),
+        (min + 2, -9),
     ];
     let passes = ["copy-prop", pass].map(|name| Pass::named(name).unwrap());
     let mut fired = 0;
-    for (start, bound) in [("id a", "id b"), ("const 1", "id b"), ("id a", "const 2"), ("const 2", "const 25")] {
+    for (start, bound) in
+        [("id a", "id b"), ("const 1", "id b"), ("id a", "const 2"), ("const 2", "const 25"), ("id a", "add a b")]
+    {
         for text in loops(start, bound, body, after) {
             let (program, mut changes) = (parse(&text), 0);
             let result = run_passes(program.clone(), &passes, |step| changes = step.changes()).unwrap();
@@ -101,4 +105,25 @@ fn a_loop_goes_only_if_it_leaves_no_trace() {
 #[test]
 fn a_long_loop_is_tested_once_in_four_trips() {
     assert_runs("", &loops("const 0", "id b", "print i;", "")[0], "0 400", "br", [401, 103]);
+}
+
+#[test]
+fn a_sum_over_any_range_wraps_as_the_loop_would() {
+    let program = optimized("", &loops("id a", "id b", "s: int = add s i;", "print s;")[0]);
+    let (max, min) = (i64::MAX, i64::MIN);
+    for (a, b) in [(-7, 1000), (-7, 1001), (3, 4), (min, max), (min, max - 1), (min, 0), (min, 1), (-5, max)] {
+        let [low, high] = [a, b].map(i128::from);
+        let expected = (high + (high - low) * (low + high - 1) / 2) as i64;
+        let options = Options { max_steps: Some(100), ..Options::default() };
+        assert_eq!(run(&program, &[&a.to_string(), &b.to_string()], options).0, format!("{expected}\n"), "{a} {b}");
+    }
+}
+
+#[test]
+fn a_short_loop_of_invariant_length_costs_one_branch_more() {
+    let text = "@main(n: int, m: int) { one: int = const 1; i: int = const 0; .outer: j: int = id i; k: int = add i m;
+        .inner: print j; j: int = add j one; c: bool = lt j k; br c .inner .on;
+        .on: i: int = add i one; c: bool = lt i n; br c .outer .end; .end: }";
+    assert_runs("", text, "100 1", "lt", [200, 201]);
+    assert_runs("", text, "100 1", "sub", [0, 0]);
 }

@@ -99,3 +99,33 @@ fn euclids_loop_moves_nothing_from_trip_to_trip() {
         done: bool = eq b zero; br done .end .top; .end: print a; }";
     assert_runs("copy-prop unroll-copies copy-prop", text, "144 89", "id", [20, 1]);
 }
+
+#[test]
+fn a_few_constants_leave_a_branch_but_many_stay() {
+    let text = |count: usize| {
+        let prints: String = (0..count).map(|k| format!("k{k}: int = const {k}; print k{k};")).collect();
+        format!(
+            "@f(i: int, c: bool) {{ .top: br c .rare .on; .rare: {prints} .on: i: int = add i i;
+             more: bool = lt i i; br more .top .end; .end: }} @main(i: int, c: bool) {{ call @f i c; }}"
+        )
+    };
+    assert_runs("licm", &text(3), "1 false", "const", [0, 3]);
+    assert_runs("licm licm", &text(30), "1 false", "const", [0, 0]);
+}
+
+#[test]
+fn invariant_code_leaves_a_branch_only_if_the_condition_is_invariant() {
+    let text = |tested: &str, op: &str| {
+        counted("", &format!("c: bool = gt {tested} one; br c .a .b; .a: x: int = {op} n k; print x; .b:"), "")
+    };
+    assert_runs("rotate copy-prop licm", &text("k", "mul"), "5 3", "mul", [5, 1]);
+    assert_runs("rotate copy-prop licm", &text("i", "mul"), "5 3", "mul", [3, 3]);
+    assert_runs("rotate copy-prop licm", &text("k", "div"), "5 0", "div", [0, 0]);
+}
+
+#[test]
+fn an_invariant_call_leaves_its_loop_before_it_is_inlined() {
+    let square_up =
+        "@up(x: int, n: int): int { .top: x: int = mul x x; c: bool = lt x n; br c .top .end; .end: ret x; }";
+    assert_runs("", &(counted("", "x: int = call @up k n; print x;", "") + square_up), "20 2", "mul", [60, 3]);
+}

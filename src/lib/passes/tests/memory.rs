@@ -76,3 +76,16 @@ fn a_region_becomes_variables_only_if_it_can_never_fail() {
         assert_eq!(super::trace(&result, "7 false").1, None, "{result}");
     }
 }
+
+#[test]
+fn a_cell_that_is_updated_under_a_condition_must_be_known_to_be_sound() {
+    let text = |setup: &str, end: &str| {
+        with_cells(&format!(
+            "{setup} .top: br c .add .on; .add: x: int = load p; y: int = add x k; store p y;
+             .on: k: int = sub k one; more: bool = gt k one; br more .top .end; .end: print k; {end}"
+        ))
+    };
+    assert_runs("promote", &text("store p one;", "z: int = load p; print z; free p;"), "6 true", "store", [6, 2]);
+    assert_runs("promote", &text("store next one;", "free p;"), "6 false", "load", [0, 0]);
+    assert_runs("promote", &text("store p one; free p;", ""), "6 false", "load", [0, 0]);
+}

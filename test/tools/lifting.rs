@@ -205,7 +205,8 @@ fn c_keeps_typed_pointers_and_takes_only_the_routines_it_calls() {
 
 #[test]
 fn the_library_passes_the_checker_without_a_warning() {
-    let sources = files("src/lib/llvm/lift/c/library", "bril").into_iter().flat_map(|path| fs::read(path).unwrap());
+    let paths = [files("src/lib/ir", "bril"), files("src/lib/llvm/lift/c/library", "bril")].concat();
+    let sources = paths.into_iter().flat_map(|path| fs::read(path).unwrap());
     let output = run(BRIL_CHECK, &["-t"], &sources.collect::<Vec<u8>>());
     assert_eq!((output.status.code(), text(&output.stdout) + &text(&output.stderr)), (Some(0), String::new()));
 }

@@ -22,6 +22,10 @@ fn stdout(finished: Assert) -> String {
     String::from_utf8(finished.success().get_output().stdout.clone()).unwrap()
 }
 
+fn stderr(failed: Assert) -> String {
+    String::from_utf8_lossy(&failed.code(2).stdout("").get_output().stderr).into_owned()
+}
+
 /// Also demands that the program is standard and passes the checker.
 fn program(module: &[u8], int_args: usize) -> Program {
     let json = stdout(lift(module, int_args));
@@ -53,8 +57,7 @@ fn a_short_program_is_short_and_keeps_its_names() {
 
 #[test]
 fn a_refusal_gives_the_line_of_the_c() {
-    let refused = lift(&fs::read(Path::new(FOLDER).join("collatz.ll")).unwrap(), 0).code(2).stdout("");
-    let stderr = String::from_utf8_lossy(&refused.get_output().stderr).into_owned();
+    let stderr = stderr(lift(&fs::read(Path::new(FOLDER).join("collatz.ll")).unwrap(), 0));
     assert!(stderr.contains("line 6 of the C: --standard does not take `argv[1]` without `--int-args 1`"), "{stderr}");
 }
 
@@ -83,7 +86,14 @@ fn each_program_does_what_its_native_build_does() {
 #[ignore = "needs clang-19"]
 fn the_rest_is_refused_by_name() {
     let cases = [
-        (r#"printf("%d ", n);"#, r#"the format "%d ""#),
+        (r#"printf("%d ", n);"#, "print one number a line"),
+        (r#"printf("%d ", n); printf("\n");"#, r#"the format "%d \n""#),
+        (r#"void f(void); printf("%d ", n); f(); printf("2\n"); } void f(void) { printf("1\n");"#, r#""%d ""#),
+        (r#"printf("%d", n); exit(0);"#, r#"the format "%d""#),
+        (r#"printf("%d\n", sizeof n);"#, "`%d` with an argument of another type"),
+        ("long a[2]; __builtin_memset(a, 0, 12);", "part of an element"),
+        ("struct { int *p; int n; } s; s.p = &n; s.n = 1;", "mixed fields"),
+        ("return (__int128)n * n % 7;", "`__int128`"),
         (r#"printf("n = %d\n", n);"#, "whole lines of integers"),
         (r#"printf("%f\n", n / 2.0);"#, "whole lines of integers"),
         (r#"puts("hello");"#, "the function `puts`"),
@@ -100,16 +110,52 @@ fn the_rest_is_refused_by_name() {
     for (body, cause) in cases {
         let headers = "#include <stdio.h>\n#include <stdlib.h>\n";
         let source = format!("{headers}int main(int argc, char **argv) {{ int n = atoi(argv[1]);\n{body} }}");
-        let refused = lift(&compile(&source, &["-g"]), 1).code(2).stdout("");
-        let stderr = String::from_utf8_lossy(&refused.get_output().stderr).into_owned();
+        let stderr = stderr(lift(&compile(&source, &["-g"]), 1));
         assert!(stderr.contains("line 4 of the C") && stderr.contains(cause), "{body}: {stderr}");
     }
+}
+
+#[test]
+#[ignore = "needs clang-19"]
+fn a_refusal_names_the_flag_that_is_wrong() {
+    for usage in [r#"fprintf(stderr, "usage\n")"#, r#"printf("usage: %s\n", v[0])"#] {
+        let source = format!(
+            r#"#include <stdio.h>
+            int atoi(const char *);
+            int main(int c, char **v) {{ if (c != 3) {{ {usage}; return 1; }} printf("%d\n", atoi(v[1]) + atoi(v[2])); }}"#
+        );
+        let module = compile(&source, &[]);
+        assert!(stderr(lift(&module, 0)).contains("`argv[2]` without `--int-args 2`\n"));
+        run(&program(&module, 2), &["3", "4"]).success().stdout("7\n");
+    }
+    let optimised = compile(r#"int puts(const char *); int main() { puts("a"); }"#, &["-O2"]);
+    assert!(stderr(lift(&optimised, 0)).contains("compile at -O0"));
+}
+
+#[test]
+fn a_fortified_memset_fills_whole_cells_or_fails() {
+    let module = br#"@format = constant [5 x i8] c"%ld\0A\00"
+        declare i32 @printf(ptr, ...)
+        declare i64 @atol(ptr)
+        declare ptr @__memset_chk(ptr, i32, i64, i64)
+        define i32 @main(i32 %argc, ptr %argv) {
+          %cells = alloca [2 x i64]
+          %entry = getelementptr ptr, ptr %argv, i64 1
+          %text = load ptr, ptr %entry
+          %size = call i64 @atol(ptr %text)
+          call ptr @__memset_chk(ptr %cells, i32 511, i64 %size, i64 16)
+          %first = load i64, ptr %cells
+          call i32 (ptr, ...) @printf(ptr @format, i64 %first)
+          ret i32 0
+        }"#;
+    let program = program(module, 1);
+    run(&program, &["8"]).success().stdout("-1\n");
+    assert!(stderr(run(&program, &["12"])).contains("part of an element"));
 }
 
 #[test]
 fn a_status_that_is_not_zero_fails_the_run() {
     let module = b"define i32 @main(i32 %argc) { %status = sub nsw i32 %argc, 1\n ret i32 %status }";
     run(&program(module, 0), &[]).success();
-    let failed = run(&program(module, 1), &["5"]).code(2);
-    assert!(String::from_utf8_lossy(&failed.get_output().stderr).contains("the exit status is not zero"));
+    assert!(stderr(run(&program(module, 1), &["5"])).contains("the exit status is not zero"));
 }

@@ -57,6 +57,12 @@ pub struct Classes {
     pending: Vec<(Node, Node)>,
 }
 
+impl Default for Classes {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Classes {
     pub fn new() -> Self {
         let mut classes = Self { nodes: PrimaryMap::new(), pending: Vec::new() };
@@ -147,7 +153,7 @@ impl Classes {
         }
     }
 
-    /// What a typed pointer points to, or `None` for a flat one. The classes must be finished.
+    /// What a typed pointer points to, or `None` for a flat one. The classes must be finished, or the pointer a root.
     pub fn cell(&self, pointer: Node) -> Option<Cell> {
         let root = self.nodes[pointer].parent;
         self.nodes[root].cell.filter(|_| root != FLAT)

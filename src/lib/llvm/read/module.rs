@@ -47,6 +47,8 @@ impl BlockId {
 pub struct Module {
     /// It has a `source_filename`, as whatever one of LLVM's tools prints does.
     pub(crate) is_from_llvm: bool,
+    /// Clang gives its functions that attribute at `-O0`. This only chooses a hint.
+    pub(crate) has_optnone: bool,
     pub(crate) target: Target,
     pub(crate) types: Types,
     /// Equal constants have one id, and the parts of a constant have lower ids than the whole.

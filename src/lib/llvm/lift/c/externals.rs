@@ -5,10 +5,9 @@ use crate::llvm::read::instruction::Argument;
 use crate::llvm::read::module::{ConstantKind, Function, Module};
 use crate::llvm::read::types::TypeId;
 
-const FILE_ROUTINES: [&str; 25] = [
+const FILE_ROUTINES: [&str; 24] = [
     "fopen", "fclose", "freopen", "fdopen", "fread", "fgets", "fgetc", "getc", "getchar", "gets", "getline", "ungetc",
     "feof", "ferror", "fseek", "ftell", "rewind", "scanf", "fscanf", "open", "close", "read", "write", "stdin",
-    "perror",
 ];
 
 /// The routines that can work on typed regions as well as on flat memory.

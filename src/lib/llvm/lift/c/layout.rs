@@ -18,7 +18,7 @@ use crate::llvm::read::instruction::{BinaryOp, CastOp};
 use crate::llvm::read::module::{ConstantId, ConstantKind, FunctionId, GlobalId, Module, sign_extend};
 
 /// The cells of the library's state that are also used from Rust. The others are 516 for the count of live regions,
-/// 517 for `strtok`, 518 and 752 to 783 for `rand`, and 528 to 751 for the free lists.
+/// 518 and 752 to 783 for `rand`, and 528 to 751 for the free lists.
 pub mod state {
     pub const FIRST: u64 = 512;
     /// The address up to which the stack has been cleared.

@@ -81,7 +81,7 @@ fn both_bits(out: &mut Writer, a: &Name, b: &Integer) -> Name {
 }
 
 /// The signed number that the low `width` bits spell.
-fn wrap(out: &mut Writer, value: &Name, width: u32) -> Name {
+pub(super) fn wrap(out: &mut Writer, value: &Name, width: u32) -> Name {
     within(out, "c.wrap", value, width)
 }
 

@@ -6,12 +6,12 @@ use super::arguments::{Arguments, Argv};
 use super::function::Translation;
 use super::pointers::address_of;
 use super::writer::identifier;
-use super::{Attempt, Unit, memory, print};
+use super::{Attempt, Unit, arithmetic, memory, print};
 use crate::ir::Op;
 use crate::llvm::lift::survey::Survey;
 use crate::llvm::read::instruction::{Argument, Instruction, Operand, Operation};
 use crate::llvm::read::intrinsic::Intrinsic;
-use crate::llvm::read::module::{BlockId, Function, FunctionId, ValueId};
+use crate::llvm::read::module::{BlockId, Function, FunctionId, ValueId, sign_extend};
 use crate::llvm::read::types::TypeId;
 use crate::syntax::{Name, Type};
 
@@ -19,6 +19,9 @@ use crate::syntax::{Name, Type};
 pub(super) enum Library {
     Atoi,
     Printf,
+    Putchar,
+    /// Writes to the stream that is its argument at this position.
+    Write(usize),
     Malloc,
     Calloc,
     Free,
@@ -38,16 +41,21 @@ pub(super) enum Library {
 impl Library {
     pub fn of(function: &Function) -> Option<Self> {
         Some(match (function.intrinsic, function.name.as_str()) {
+            // Linking has given this one a body.
+            (_, "perror") => Self::Nothing,
             _ if !function.is_declaration() => return None,
             (_, "atoi" | "atol" | "atoll") => Self::Atoi,
             (_, "printf") => Self::Printf,
+            (_, "putchar") => Self::Putchar,
+            (_, "fprintf") => Self::Write(0),
+            (_, "fputs") => Self::Write(1),
             (_, "malloc") => Self::Malloc,
             (_, "calloc") => Self::Calloc,
             (_, "free") => Self::Free,
             (_, "exit") => Self::Exit,
             (Some(Intrinsic::Trap), _) | (_, "abort" | "__assert_fail" | "__assert_rtn") => Self::Abort,
-            (Some(Intrinsic::Memset), _) | (_, "__memset_chk") => Self::Memset,
-            (Some(Intrinsic::Memcpy), _) | (_, "__memcpy_chk") => Self::Memcpy,
+            (Some(Intrinsic::Memset), _) | (_, "memset") => Self::Memset,
+            (Some(Intrinsic::Memcpy), _) | (_, "memcpy") => Self::Memcpy,
             (Some(Intrinsic::Abs), _) | (_, "abs" | "labs" | "llabs") => Self::Abs,
             (Some(Intrinsic::FAbs), _) => Self::FloatAbs,
             (Some(Intrinsic::FMulAdd), _) => Self::MultiplyAdd,
@@ -57,6 +65,11 @@ impl Library {
             (Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::ObjectSize), _) => Self::Nothing,
             _ => return None,
         })
+    }
+
+    pub fn called_by(survey: &Survey, operation: &Operation) -> Option<Self> {
+        let Operation::Call { callee, .. } = *operation else { return None };
+        Self::of(&survey.module.functions[survey.module.as_function(callee)?])
     }
 }
 
@@ -68,9 +81,8 @@ pub(super) fn function_name(function: &Function) -> Name {
 
 /// The `N` of `atoi(argv[N])`.
 pub(super) fn argument_read(survey: &Survey, argv: &Arguments, instruction: &Instruction) -> Option<i64> {
-    let Operation::Call { callee, arguments } = &instruction.operation else { return None };
-    let callee = &survey.module.functions[survey.module.as_function(*callee)?];
-    match (Library::of(callee)?, argv.of(arguments.first()?.value)?) {
+    let Operation::Call { arguments, .. } = &instruction.operation else { return None };
+    match (Library::called_by(survey, &instruction.operation)?, argv.of(arguments.first()?.value)?) {
         (Library::Atoi, Argv::Text(index)) => Some(index),
         _ => None,
     }
@@ -87,7 +99,8 @@ pub(super) fn translate(
     let module = it.survey.module;
     let callee = module.as_function(callee).ok_or("a call through a pointer")?;
     let (function, given) = (&module.functions[callee], Vec::from_iter(arguments.iter().map(|it| it.value)));
-    if !function.is_declaration() {
+    if !function.is_declaration() && Library::of(function).is_none() {
+        print::before_call(unit, it, callee);
         return call_own(unit, it, call, callee, &given);
     }
     let unknown = || format!("this call of `{}`", function.name);
@@ -98,10 +111,20 @@ pub(super) fn translate(
         (Library::Atoi, _) => {
             let index = argument_read(it.survey, &it.arguments, call).ok_or("`atoi` of anything but `argv[N]`")?;
             let parameter = usize::try_from(index - 1).ok().and_then(|index| it.parameters.get(index));
+            if parameter.is_none() && index > 0 {
+                unit.missing_arguments.push((index, unit.refusals.len()));
+            }
             let missing = || format!("`argv[{index}]` without `--int-args {}`", index.max(1));
             return Ok(Some(parameter.ok_or_else(missing)?.name.clone()));
         }
-        (Library::Printf, &[format, ref values @ ..]) if !is_read => print::translate(unit, it, format, values)?,
+        (Library::Printf, &[format, ref values @ ..]) if !is_read => {
+            let format = print::literal_text(module, format).ok_or("a `printf` whose format is not a literal")?;
+            print::translate(unit, it, call.line, &format, values)?;
+        }
+        (Library::Putchar, &[code]) if !is_read && let Some(code @ (10 | 32)) = module.as_signed(code) => {
+            print::translate(unit, it, call.line, if code == 10 { "\n" } else { " " }, &[])?;
+        }
+        (Library::Write(at), _) if !is_read && given.get(at).is_some_and(|&to| print::is_stderr(it.survey, to)) => {}
         (Library::Malloc, &[size]) => allocate(unit, it, call, None, size)?,
         (Library::Calloc, &[count, size]) => allocate(unit, it, call, Some(count), size)?,
         (Library::Free, &[address]) => {
@@ -110,17 +133,19 @@ pub(super) fn translate(
         }
         (Library::Memset, &[address, byte, size, ..]) if !is_read => {
             let (address, region) = memory::pointer(unit, it, address)?;
-            let cells = memory::count_cells(unit, it, &region, size)?;
-            // All ones is -1 at every width.
-            let is_uniform = region.width == 1 || region.ty == Type::Int && module.as_signed(byte) == Some(-1);
-            match it.survey.type_of(byte) {
-                _ if is_zero(byte) => memory::clear(unit, it, &address, &region, &cells),
-                TypeId::I8 if is_uniform => {
-                    let byte = it.number(unit, byte)?;
-                    memory::for_each_cell(unit, it, "fill", &region.ty, &[&address, &cells, &byte]);
+            let cells = memory::count_whole_cells(unit, it, &region, size)?;
+            let value = match module.as_signed(byte).map(|byte| byte as u8) {
+                Some(0) => it.out.zero(&region.ty),
+                Some(byte) if region.ty == Type::Int => {
+                    it.out.int(sign_extend(u64::from_le_bytes([byte; 8]), 8 * region.width as u32))
                 }
-                _ => return Err("`memset` with a byte other than 0 or -1".into()),
-            }
+                None if region.stored == TypeId::I8 => {
+                    let byte = it.number(unit, byte)?;
+                    arithmetic::wrap(&mut it.out, &byte, 8)
+                }
+                _ => return Err("`memset` with this byte; use a loop".into()),
+            };
+            memory::for_each_cell(unit, it, "fill", &region.ty, &[&address, &cells, &value]);
         }
         (Library::Memcpy, &[to, from, size, ..]) if !is_read => copy(unit, it, to, from, size)?,
         (Library::Abs, &[number, ..]) if ty.is_int() => {
@@ -139,11 +164,12 @@ pub(super) fn translate(
         }
         (Library::Identity, &[value, ..]) => return it.number(unit, value).map(Some),
         (Library::Nothing, _) => {}
-        (Library::Exit, &[status]) if it.id == unit.reach.entry => it.leave(unit, Some(status))?,
-        (Library::Exit, &[status]) if module.as_signed(status).is_some() && !is_zero(status) => {
-            it.out.fail("the_exit_status_is_not_zero");
+        (Library::Exit, &[status]) if it.id == unit.reach.entry => {
+            print::refuse_unfinished(unit, it);
+            it.leave(unit, Some(status))?;
         }
-        (Library::Exit, _) => return Err("an `exit` outside `main` that may succeed".into()),
+        (Library::Exit, &[status]) if is_zero(status) => return Err("`exit(0)` outside `main`".into()),
+        (Library::Exit, _) => it.out.fail("the_program_exited_outside_main"),
         (Library::Abort, _) => it.out.fail("the_program_aborted"),
         _ => return Err(unknown()),
     }
@@ -202,18 +228,18 @@ fn allocate(
         }
     };
     // C may ask for nothing, and `brili` has no empty region.
-    let is_positive = |operand| it.survey.module.as_signed(operand).is_some_and(|number| number > 0);
-    let may_be_empty = !count.into_iter().chain([size]).all(is_positive);
+    let reaches = |operand, least| it.survey.module.as_signed(operand).is_some_and(|number| number >= least);
+    let may_be_empty = !(reaches(size, region.width) && count.is_none_or(|count| reaches(count, 1)));
     let room = if may_be_empty { it.out.op_with(Op::Add, &cells, 1) } else { cells.clone() };
 
-    if unit.facts.is_freed.contains(unit.pointers.class(node)) {
+    if unit.pointers.is_freed.contains(node) {
         it.out.assign(&name, region.ty.clone().pointer_to(), Op::Alloc, &[&room]);
     } else if it.id == unit.reach.entry && !is_in_a_loop(it.survey.function, it.block) {
         memory::allocate_owned(it, &name, &region, &room);
     } else {
         return Err("memory that is never freed, which is an error in Bril; call `free`".into());
     }
-    if count.is_some() {
+    if count.is_some() || unit.facts.has_bit_fields.contains(unit.pointers.class(node)) {
         memory::clear(unit, it, &name, &region, &cells);
     }
     Ok(())
@@ -241,7 +267,7 @@ fn copy(unit: &mut Unit, it: &mut Translation, to: Operand, from: Operand, size:
     {
         return memory::initialize(unit, it, &to, &region, value);
     }
-    let ((from, _), cells) = (memory::pointer(unit, it, from)?, memory::count_cells(unit, it, &region, size)?);
+    let ((from, _), cells) = (memory::pointer(unit, it, from)?, memory::count_whole_cells(unit, it, &region, size)?);
     memory::for_each_cell(unit, it, "copy", &region.ty, &[&to, &from, &cells]);
     Ok(())
 }

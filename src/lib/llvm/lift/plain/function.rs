@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::arithmetic::{self, Integer};
 use super::pointers::address_of;
 use super::writer::{Writer, identifier, number_type};
-use super::{Attempt, MARKER, Unit, calls, globals, memory, refusal};
+use super::{Attempt, MARKER, Unit, calls, globals, memory, print, refusal};
 use crate::ir::{FreshNames, Op};
 use crate::llvm::lift::classes::Node;
 use crate::llvm::lift::survey::Survey;
@@ -35,6 +35,7 @@ pub(super) struct Translation<'m> {
     pub allocated_later: Vec<(Name, Type)>,
     /// The block being translated.
     pub block: BlockId,
+    pub unfinished: print::Unfinished,
     pub is_read: EntitySet<ValueId>,
     pub values: SecondaryMap<ValueId, Name>,
     pub result: Name,
@@ -60,6 +61,7 @@ pub(super) fn translate<'m>(unit: &mut Unit, id: FunctionId, survey: &'m Survey<
         for instruction in &data.instructions {
             attempt(unit, &mut it, instruction.line, |unit, it| translate_instruction(unit, it, instruction));
         }
+        print::refuse_unfinished(unit, &mut it);
         attempt(unit, &mut it, data.terminator_line, |unit, it| leave_block(unit, it, &data.terminator));
     }
     it.out.code.push(Code::label(it.exit.clone()));
@@ -75,7 +77,7 @@ pub(super) fn attempt(
 ) {
     if let Err(what) = step(unit, it) {
         let value = Some(Literal::Int(unit.refusals.len() as i64));
-        unit.refusals.push(refusal(unit.reach.module, line, &what));
+        unit.refusals.push(refusal(unit.reach.module, it.id, line, &what));
         it.out.push(syntax::Instruction { op: MARKER.into(), value, ..Default::default() });
     }
 }
@@ -140,6 +142,7 @@ impl<'m> Translation<'m> {
             owned: vec![],
             allocated_later: vec![],
             block: BlockId::ENTRY,
+            unfinished: print::Unfinished::default(),
             is_read,
             values,
             return_type: None,
@@ -157,6 +160,7 @@ impl<'m> Translation<'m> {
         let (module, ty) = (self.survey.module, self.survey.type_of(operand));
         let constant = match operand {
             _ if self.arguments.of(operand).is_some() => return Err("a use of `argv` but `atoi(argv[N])`".into()),
+            _ if print::is_stderr(self.survey, operand) => return Err("this use of `stderr`".into()),
             Operand::Value(value) => return Ok(self.values[value].clone()),
             Operand::Constant(constant) => constant,
         };
@@ -230,7 +234,8 @@ fn signature(unit: &Unit, it: &mut Translation) -> Attempt<()> {
 }
 
 fn translate_instruction(unit: &mut Unit, it: &mut Translation, instruction: &Instruction) -> Attempt<()> {
-    if it.arguments.hands_on(it.survey, instruction) {
+    let is_stderr = instruction.result.is_some_and(|result| print::is_stderr(it.survey, Operand::Value(result)));
+    if is_stderr || it.arguments.hands_on(it.survey, instruction) {
         return Ok(());
     }
     let (start, ty) = (it.out.code.len(), it.survey.result_type(instruction));
@@ -303,7 +308,7 @@ fn compute(unit: &Unit, it: &mut Translation, operation: &Operation, ty: TypeId)
         }
         _ => None,
     };
-    computed.ok_or_else(|| "this operation; was the C compiled with -O0?".into())
+    computed.ok_or_else(|| "this operation".into())
 }
 
 fn leave_block(unit: &Unit, it: &mut Translation, terminator: &Terminator) -> Attempt<()> {

@@ -1,5 +1,6 @@
 //! C's memory as Bril regions. LLVM counts in bytes and Bril in cells, so every size and offset is divided.
 
+use super::calls::Library;
 use super::function::Translation;
 use super::pointers::{Region, scalars_of};
 use super::writer::identifier;
@@ -81,10 +82,35 @@ pub(super) fn compare_pointers(
     let tested = (is_null(left) || is_null(right)) && matches!(predicate, Predicate::Eq | Predicate::Ne);
     let node = unit.pointers.node(module, it.id, other).filter(|_| tested).ok_or("a comparison of pointers")?;
     it.operand(unit, other, node)?;
-    if unit.facts.may_be_null.contains(unit.pointers.class(node)) {
+    if unit.facts.may_be_null.contains(unit.pointers.class(node)) && !is_just_allocated(it, other) {
         return Err("a test of a pointer that can be null".into());
     }
     Ok(it.out.bool(predicate == Predicate::Ne))
+}
+
+/// Whether a pointer comes straight from `malloc`, or is loaded from where that was stored a moment ago.
+fn is_just_allocated(it: &Translation, pointer: Operand) -> bool {
+    let code = &it.survey.function.blocks[it.block].instructions;
+    let stored = code.windows(2).find_map(|pair| match (&pair[0].operation, &pair[1].operation) {
+        (&Operation::Store { value, pointer: to, .. }, &Operation::Load { pointer: from, .. }) if to == from => {
+            Some(value).filter(|_| pair[1].result == pointer.as_value())
+        }
+        _ => None,
+    });
+    let source = it.survey.definition(stored.unwrap_or(pointer));
+    matches!(source.and_then(|call| Library::called_by(it.survey, call)), Some(Library::Malloc | Library::Calloc))
+}
+
+/// Like [`count_cells`], but the run fails if bytes are left over, since Bril cannot write part of a cell.
+pub(super) fn count_whole_cells(unit: &Unit, it: &mut Translation, region: &Region, bytes: Operand) -> Attempt<Name> {
+    if it.survey.trailing_zeros(bytes) < region.width.ilog2() {
+        if bytes.as_constant().is_some() {
+            return Err("`memset` or `memcpy` of part of an element".into());
+        }
+        let (bytes, width) = (it.number(unit, bytes)?, it.out.int(region.width));
+        it.out.call("c.check_size", None, &[&bytes, &width]);
+    }
+    count_cells(unit, it, region, bytes)
 }
 
 /// The number of cells in `bytes` bytes. `n * sizeof(int)` is the usual case, and needs no division.
@@ -105,7 +131,7 @@ pub(super) fn count_cells(unit: &Unit, it: &mut Translation, region: &Region, by
 }
 
 pub(super) fn allocate_local(
-    unit: &Unit,
+    unit: &mut Unit,
     it: &mut Translation,
     alloca: &Instruction,
     ty: TypeId,
@@ -115,10 +141,14 @@ pub(super) fn allocate_local(
     if it.survey.variable(Operand::Value(result)).is_some() {
         return Ok(());
     }
-    let region = unit.pointers.cell(unit.pointers.value(it.id, result))?;
+    let (name, node) = (it.values[result].clone(), unit.pointers.value(it.id, result));
+    let region = unit.pointers.cell(node)?;
     let (count, size) = (it.number(unit, count)?, it.survey.module.types.size(ty) as i64);
     let cells = it.out.op_with(Op::Mul, &count, region.cells_in(size)?.max(1));
-    allocate_owned(it, &it.values[result].clone(), &region, &cells);
+    allocate_owned(it, &name, &region, &cells);
+    if unit.facts.has_bit_fields.contains(unit.pointers.class(node)) {
+        clear(unit, it, &name, &region, &cells);
+    }
     Ok(())
 }
 

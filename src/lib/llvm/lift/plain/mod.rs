@@ -6,7 +6,7 @@
 //!
 //! The translation is naive, one instruction at a time, and a few of the optimiser's passes then clean it. What has no
 //! translation leaves a *marker* in the code, and only a marker that survives the cleaning is an error. So
-//! `if (argc < 2) fprintf(stderr, …)` does no harm when the number of arguments is known.
+//! `if (argc < 2) puts("usage")` does no harm when the number of arguments is known.
 
 mod arguments;
 mod arithmetic;
@@ -24,7 +24,7 @@ use super::reach::Reach;
 use super::standard::prefer_standard_opcodes;
 use super::survey::Survey;
 use crate::ir::{self, FreshNames, split_version};
-use crate::llvm::read::module::GlobalId;
+use crate::llvm::read::module::{FunctionId, GlobalId};
 use crate::llvm::read::{Error, Module};
 use crate::passes::{Pass, run_passes};
 use crate::syntax::{self, Literal, Name, Program};
@@ -48,6 +48,8 @@ struct Unit<'m> {
     global_names: SecondaryMap<GlobalId, Name>,
     int_args: u8,
     refusals: Vec<Error>,
+    /// The `N` of each `argv[N]` beyond `int_args`, with the index of its refusal.
+    missing_arguments: Vec<(i64, usize)>,
     /// The routines that were made for one type of cell.
     routines: Vec<syntax::Function>,
 }
@@ -56,7 +58,7 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
     let reach = Reach::of(module)?;
     if reach.is_bril || reach.entry_is_called {
         let what = if reach.is_bril { "a module that `emit-llvm` wrote" } else { "a `main` that is called" };
-        return Err(refusal(module, module.functions[reach.entry].line, what));
+        return Err(refusal(module, reach.entry, module.functions[reach.entry].line, what));
     }
     let surveys: Vec<Survey> = reach.functions.iter().map(|&id| Survey::of(&reach, &module.functions[id])).collect();
     let mut pointers = Pointers::infer(&reach, &surveys);
@@ -65,7 +67,9 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
         global_names[id] = names.fresh(&writer::identifier(&global.name));
     }
     let facts = pointers.facts();
-    let mut unit = Unit { reach: &reach, pointers, facts, global_names, int_args, refusals: vec![], routines: vec![] };
+    let (refusals, missing_arguments, routines) = Default::default();
+    let mut unit =
+        Unit { reach: &reach, pointers, facts, global_names, int_args, refusals, missing_arguments, routines };
 
     let each = reach.functions.iter().zip(&surveys).map(|(&id, survey)| function::translate(&mut unit, id, survey));
     let translated = each.collect();
@@ -75,12 +79,7 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
 
     let passes = CLEANING.split(' ').map(|name| Pass::named(name).expect("the passes exist"));
     let program = run_passes(program, &passes.collect::<Vec<_>>(), |_| {}).expect("the translation is well formed");
-    let markers = program.functions.iter().flat_map(syntax::Function::instructions).filter(|it| it.op == MARKER);
-    let survivors = markers.filter_map(|marker| match marker.value {
-        Some(Literal::Int(index)) => Some(index as usize),
-        _ => None,
-    });
-    if let Some(first) = survivors.min() {
+    if let Some(first) = first_refusal(&unit, &program) {
         return Err(unit.refusals.swap_remove(first));
     }
     let mut cleaned = ir::Module::from_program(&program).expect("the passes keep it well formed");
@@ -94,9 +93,25 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
     Ok(cleaned.into_program())
 }
 
-fn refusal(module: &Module, line: u32, what: &str) -> Error {
-    let place = module.debug_info.source_line(line).map_or_else(String::new, |it| format!("line {it} of the C: "));
-    Error::on_line(line, format!("{place}--standard does not take {what}"))
+/// The index of the refusal to report, if the cleaned program deserves one.
+fn first_refusal(unit: &Unit, program: &Program) -> Option<usize> {
+    let code = || program.functions.iter().flat_map(syntax::Function::instructions);
+    let survivors = Vec::from_iter(code().filter_map(|it| match it.value {
+        Some(Literal::Int(index)) if it.op == MARKER => Some(index as usize),
+        _ => None,
+    }));
+    // With too few arguments a test of `argc` leaves only the usage message, and the `atoi` has gone with the rest.
+    let fails = code().any(|it| it.op == MARKER || it.dest.as_ref().is_some_and(|it| it.starts_with(ir::ERROR_PREFIX)));
+    let only_fails = fails && code().all(|it| it.op != "print");
+    let missing = unit.missing_arguments.iter().filter(|(_, refusal)| only_fails || survivors.contains(refusal));
+    missing.max().map(|&(_, refusal)| refusal).or(survivors.into_iter().min())
+}
+
+fn refusal(module: &Module, function: FunctionId, line: u32, what: &str) -> Error {
+    let in_c = [line, module.functions[function].line].into_iter().find_map(|it| module.debug_info.source_line(it));
+    let place = in_c.map_or_else(String::new, |it| format!("line {it} of the C: "));
+    let advice = if module.is_from_llvm && !module.has_optnone { "; compile at -O0" } else { "" };
+    Error::on_line(line, format!("{place}--standard does not take {what}{advice}"))
 }
 
 /// On failure, the thing that `--standard` does not take, in words.

@@ -11,13 +11,15 @@ use super::writer::number_type;
 use crate::llvm::lift::classes::{Cell, Classes, Node};
 use crate::llvm::lift::reach::Reach;
 use crate::llvm::lift::survey::Survey;
-use crate::llvm::read::instruction::{Argument, Operand, Operation, Terminator};
+use crate::llvm::read::instruction::{Argument, BinaryOp, Operand, Operation, Terminator};
 use crate::llvm::read::module::{ConstantId, ConstantKind, FunctionId, GlobalId, Module, ValueId};
 use crate::llvm::read::types::{Type as LlvmType, TypeId};
 use crate::syntax::Type;
 
-const MIXED: &str = "memory that holds values of several types, such as a struct with mixed fields or a linked list";
+const MIXED: &str = "memory that is used as several types, as it is for a struct with mixed fields, a struct passed \
+    or returned by value, a linked list, or a `void *` that serves two types";
 
+#[derive(Default)]
 pub(super) struct Pointers {
     classes: Classes,
     values: SecondaryMap<FunctionId, SecondaryMap<ValueId, Node>>,
@@ -28,14 +30,17 @@ pub(super) struct Pointers {
     /// Their cells start as zero bytes.
     zeroed: Vec<Node>,
     freed: Vec<Node>,
+    with_bit_fields: Vec<Node>,
+    /// The two sides of each `memcpy`.
+    copies: Vec<[Node; 2]>,
+    /// The values that may point to a region that the program frees.
+    pub is_freed: EntitySet<Node>,
 }
 
 impl Pointers {
     pub fn infer(reach: &Reach, surveys: &[Survey]) -> Self {
         let module = reach.module;
-        let (classes, values, results, globals) = (Classes::new(), <_>::default(), <_>::default(), <_>::default());
-        let mut pointers =
-            Self { classes, values, results, globals, receive_null: vec![], zeroed: vec![], freed: vec![] };
+        let mut pointers = Self::default();
         for &id in &reach.functions {
             pointers.results[id] = pointers.classes.add();
             module.functions[id].values.keys().for_each(|value| pointers.values[id][value] = pointers.classes.add());
@@ -54,9 +59,27 @@ impl Pointers {
         for (&id, survey) in reach.functions.iter().zip(surveys) {
             pointers.constrain(id, survey);
         }
+        pointers.join_copies();
         pointers.classes.settle_all();
         pointers.classes.finish();
         pointers
+    }
+
+    /// The sides of a `memcpy` need one type, but freeing one does not free the other. So they share what they hold,
+    /// and become one class only when it is known what is freed.
+    fn join_copies(&mut self) {
+        let (classes, mut pending) = (&mut self.classes, self.copies.clone());
+        while let Some((index, cell)) = pending.iter().enumerate().find_map(|(index, sides)| {
+            let roots = sides.map(|side| classes.find(side));
+            Some((index, classes.cell(roots[0]).or(classes.cell(roots[1]))?))
+        }) {
+            pending.swap_remove(index).into_iter().for_each(|side| classes.access(side, cell));
+        }
+        let mut freed = EntitySet::new();
+        freed.extend(self.freed.iter().map(|&node| classes.find(node)));
+        let values = self.values.values().flat_map(|nodes| nodes.values().copied());
+        self.is_freed.extend(values.filter(|&node| freed.contains(classes.find(node))));
+        self.copies.iter().for_each(|&[to, from]| classes.unify(to, from));
     }
 
     fn constrain(&mut self, id: FunctionId, survey: &Survey) {
@@ -79,6 +102,7 @@ impl Pointers {
                 }
                 (&Operation::Store { value, pointer, .. }, _) if let Some(node) = self.node(module, id, pointer) => {
                     self.access(module, id, node, survey.type_of(value), value);
+                    self.with_bit_fields.extend(keeps_bits(survey, value, pointer).then_some(node));
                 }
                 (&Operation::GetElementPtr { base, source, .. }, Some(result)) => {
                     self.flow(module, id, base, result);
@@ -102,7 +126,8 @@ impl Pointers {
             Some(Library::Calloc) => self.zeroed.extend(result),
             Some(Library::Memset) => self.zeroed.extend(node(0)),
             Some(Library::Free) => self.freed.extend(node(0)),
-            Some(Library::Memcpy) if let (Some(to), Some(from)) = (node(0), node(1)) => self.classes.unify(to, from),
+            Some(Library::Memcpy) if let (Some(to), Some(from)) = (node(0), node(1)) => self.copies.push([to, from]),
+            Some(_) => {}
             _ if function.is_declaration() => {}
             _ => {
                 for (index, argument) in given.iter().enumerate().take(function.parameters.len()) {
@@ -184,7 +209,7 @@ impl Pointers {
         let null: Vec<Node> = self.zeroed.iter().filter_map(held_by).chain(self.receive_null.clone()).collect();
         let mut facts = ClassFacts::default();
         facts.may_be_null.extend(null.into_iter().map(|node| self.classes.find(node)));
-        facts.is_freed.extend(self.freed.iter().map(|&node| self.classes.find(node)));
+        facts.has_bit_fields.extend(self.with_bit_fields.iter().map(|&node| self.classes.find(node)));
         facts
     }
 
@@ -197,7 +222,18 @@ impl Pointers {
 #[derive(Default)]
 pub(super) struct ClassFacts {
     pub may_be_null: EntitySet<Node>,
-    pub is_freed: EntitySet<Node>,
+    /// Setting a bit-field loads its cell first, so these regions must start as zeros.
+    pub has_bit_fields: EntitySet<Node>,
+}
+
+/// Whether `value` is `*pointer & mask | bits`, which is how clang sets a bit-field.
+fn keeps_bits(survey: &Survey, value: Operand, pointer: Operand) -> bool {
+    let left_of = |wanted, operand| match *survey.definition(operand)? {
+        Operation::Binary { op, left, .. } if op == wanted => Some(left),
+        _ => None,
+    };
+    let old = left_of(BinaryOp::Or, value).and_then(|kept| survey.definition(left_of(BinaryOp::And, kept)?));
+    matches!(old, Some(&Operation::Load { pointer: from, .. }) if from == pointer)
 }
 
 /// The cells of one class of pointers.

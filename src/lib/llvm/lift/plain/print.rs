@@ -1,26 +1,75 @@
 //! `printf` as `print`, for the formats that write just what `print` would: lines of integers, one space apart.
 
-use super::function::Translation;
+use cranelift_entity::EntitySet;
+
+use super::calls::Library;
+use super::function::{Translation, attempt};
 use super::pointers::address_of;
 use super::{Attempt, Unit, arithmetic};
 use crate::ir::Op;
-use crate::llvm::read::instruction::Operand;
-use crate::llvm::read::module::{ConstantKind, Module};
+use crate::llvm::lift::survey::Survey;
+use crate::llvm::read::instruction::{Operand, Operation};
+use crate::llvm::read::module::{ConstantKind, FunctionId, Module};
 use crate::syntax::Name;
 
-pub(super) fn translate(unit: &Unit, it: &mut Translation, format: Operand, values: &[Operand]) -> Attempt<()> {
-    let format = literal_text(it.survey.module, format).ok_or("a `printf` whose format is not a literal")?;
-    let refusal = || format!("the format {format:?}: `print` writes whole lines of integers, one space apart");
-    let mut values = values.iter().copied();
-    for line in format.split_inclusive('\n') {
-        let line = line.strip_suffix('\n').ok_or_else(refusal)?;
+/// Calls that have not ended their line, joined into one. A later call in the same block may end it.
+#[derive(Default)]
+pub(super) struct Unfinished {
+    format: String,
+    values: Vec<Operand>,
+    line: u32,
+}
+
+pub(super) fn translate(unit: &Unit, it: &mut Translation, line: u32, format: &str, values: &[Operand]) -> Attempt<()> {
+    it.unfinished.format += format;
+    it.unfinished.values.extend(values.iter().take(format.matches('%').count()));
+    it.unfinished.line = line;
+    if !format.ends_with('\n') {
+        return Ok(());
+    }
+    let Unfinished { format, values, .. } = std::mem::take(&mut it.unfinished);
+    let mut values = values.into_iter();
+    for line in format.split_terminator('\n') {
         let mut args = Vec::new();
         for word in line.split(' ').filter(|_| !line.is_empty()) {
-            args.push(integer(unit, it, word, &mut values)?.ok_or_else(refusal)?);
+            args.push(integer(unit, it, word, &mut values)?.ok_or_else(|| refusal(&format))?);
         }
         it.out.effect(Op::Print, &Vec::from_iter(&args));
     }
     Ok(())
+}
+
+fn refusal(format: &str) -> String {
+    let is_spacing = format.ends_with(' ') || format.contains(" \n") || format.starts_with(' ');
+    let advice = if is_spacing { "; print one number a line" } else { "" };
+    format!("the format {format:?}: `print` writes whole lines of integers, one space apart{advice}")
+}
+
+pub(super) fn refuse_unfinished(unit: &mut Unit, it: &mut Translation) {
+    let Unfinished { format, line, .. } = std::mem::take(&mut it.unfinished);
+    attempt(unit, it, line, |_, _| if format.is_empty() { Ok(()) } else { Err(refusal(&format)) });
+}
+
+/// A line cannot wait for its end across a call that may print or exit.
+pub(super) fn before_call(unit: &mut Unit, it: &mut Translation, callee: FunctionId) {
+    let (module, mut seen, mut pending) = (it.survey.module, EntitySet::new(), vec![callee]);
+    while let Some(id) = pending.pop().filter(|_| !it.unfinished.format.is_empty()) {
+        if let Some(Library::Printf | Library::Putchar | Library::Exit) = Library::of(&module.functions[id]) {
+            refuse_unfinished(unit, it);
+        } else if seen.insert(id) {
+            let code = module.functions[id].blocks.values().flat_map(|block| &block.instructions);
+            pending.extend(code.flat_map(|it| it.operation.operands()).filter_map(|it| module.as_function(it)));
+        }
+    }
+}
+
+/// What is written there is dropped, as Bril has nowhere to put it.
+pub(super) fn is_stderr(survey: &Survey, stream: Operand) -> bool {
+    let Some(&Operation::Load { pointer: Operand::Constant(from), .. }) = survey.definition(stream) else {
+        return false;
+    };
+    let global = address_of(survey.module, from).map(|(global, _)| &survey.module.globals[global]);
+    global.is_some_and(|it| it.name == "stderr" && it.initializer.is_none())
 }
 
 /// What one word of a format prints, if that is an integer.
@@ -40,6 +89,7 @@ fn integer(
     let width = match (length, it.survey.type_of(value).int_bits()) {
         ("" | "l", Some(32)) => 32,
         ("l" | "ll" | "z" | "j" | "t", Some(64)) => 64,
+        ("" | "l" | "ll" | "z" | "j" | "t", _) => return Err(format!("`{word}` with an argument of another type")),
         _ => return Ok(None),
     };
     let value = it.number(unit, value)?;
@@ -50,7 +100,7 @@ fn integer(
     }))
 }
 
-fn literal_text(module: &Module, operand: Operand) -> Option<String> {
+pub(super) fn literal_text(module: &Module, operand: Operand) -> Option<String> {
     let (global, offset) = address_of(module, operand.as_constant()?)?;
     let global = Some(&module.globals[global]).filter(|global| global.constant)?;
     let bytes = match &module.constants[global.initializer?].kind {

@@ -19,7 +19,7 @@ pub(super) fn number_type(ty: TypeId) -> Attempt<Type> {
         TypeId::DOUBLE => Ok(Type::Float),
         TypeId::FLOAT => Err("`float`; use `double`".into()),
         _ if ty.is_int() => Ok(Type::Int),
-        _ => Err("a struct or vector as one value".into()),
+        _ => Err("a struct, a vector or an `__int128` as one value".into()),
     }
 }
 

@@ -8,6 +8,11 @@ declare void @abort()
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare i64 @strtol(ptr, ptr, i32)
+declare i64 @strspn(ptr, ptr)
+declare i64 @strcspn(ptr, ptr)
+declare i32 @rand()
+declare i32 @fputs(ptr, ptr)
+declare i32 @fputc(i32, ptr)
 declare double @pow(double, double)
 declare double @sin(double)
 declare double @cos(double)
@@ -148,7 +153,24 @@ done:
   ret i64 %length
 }
 
-; ---- stdlib.h: the functions that call back into the program
+; ---- stdlib.h
+
+; glibc's `rand` and `random` are one generator.
+define i64 @random() {
+  %drawn = call i32 @rand()
+  %number = zext i32 %drawn to i64
+  ret i64 %number
+}
+
+; Every target returns the two fields in one register.
+define i64 @div(i32 %dividend, i32 %divisor) {
+  %quotient = sdiv i32 %dividend, %divisor
+  %remainder = srem i32 %dividend, %divisor
+  %half = insertelement <2 x i32> poison, i32 %quotient, i32 0
+  %both = insertelement <2 x i32> %half, i32 %remainder, i32 1
+  %packed = bitcast <2 x i32> %both to i64
+  ret i64 %packed
+}
 
 ; A stable merge sort, as glibc's is.
 define void @qsort(ptr %base, i64 %count, i64 %size, ptr %compare) {
@@ -229,8 +251,21 @@ absent:
   ret ptr null
 }
 
-; ---- stdio.h: buffering makes no difference to what is written
+; ---- stdio.h
 
+@text.empty = constant i8 0
+
+; Lifted code has no `errno` to describe.
+define void @perror(ptr %text) {
+  %is.null = icmp eq ptr %text, null
+  %shown = select i1 %is.null, ptr @text.empty, ptr %text
+  %stream = load ptr, ptr @stderr
+  call i32 @fputs(ptr %shown, ptr %stream)
+  call i32 @fputc(i32 10, ptr %stream)
+  ret void
+}
+
+; Buffering makes no difference to what is written.
 define i32 @setvbuf(ptr %stream, ptr %buffer, i32 %mode, i64 %size) {
   ret i32 0
 }
@@ -282,6 +317,12 @@ define i32 @__maskrune(i32 %c, i64 %mask) {
   ret i32 %found
 }
 
+define i32 @isascii(i32 %c) {
+  %is.ascii = icmp ult i32 %c, 128
+  %result = zext i1 %is.ascii to i32
+  ret i32 %result
+}
+
 ; Changes the case of `c` if it is one of the 26 letters from `first`.
 define i32 @ctype.flip(i32 %c, i32 %first) {
   %position = sub i32 %c, %first
@@ -301,7 +342,41 @@ define i32 @tolower(i32 %c) {
   ret i32 %lower
 }
 
-; ---- strings.h
+; ---- string.h and strings.h
+
+define ptr @strtok_r(ptr %text, ptr %separators, ptr %place) {
+  %is.resuming = icmp eq ptr %text, null
+  br i1 %is.resuming, label %scan, label %begin
+begin:
+  store ptr %text, ptr %place
+  br label %scan
+scan:
+  %rest = load ptr, ptr %place
+  %skipped = call i64 @strspn(ptr %rest, ptr %separators)
+  %start = getelementptr i8, ptr %rest, i64 %skipped
+  %length = call i64 @strcspn(ptr %start, ptr %separators)
+  %end = getelementptr i8, ptr %start, i64 %length
+  %byte = load i8, ptr %end
+  %has.more = icmp ne i8 %byte, 0
+  %step = zext i1 %has.more to i64
+  %next = getelementptr i8, ptr %end, i64 %step
+  store ptr %next, ptr %place
+  br i1 %has.more, label %cut, label %done
+cut:
+  store i8 0, ptr %end
+  br label %done
+done:
+  %is.empty = icmp eq i64 %length, 0
+  %token = select i1 %is.empty, ptr null, ptr %start
+  ret ptr %token
+}
+
+@strtok.place = global ptr null
+
+define ptr @strtok(ptr %text, ptr %separators) {
+  %token = call ptr @strtok_r(ptr %text, ptr %separators, ptr @strtok.place)
+  ret ptr %token
+}
 
 define i32 @strncasecmp(ptr %left, ptr %right, i64 %limit) {
 first:
@@ -531,6 +606,18 @@ define i32 @windows.strtoul(ptr %text, ptr %end, i32 %base) {
   %fits = icmp ule i64 %shifted, 8589934590
   %wrapped = trunc i64 %wide to i32
   %number = select i1 %fits, i32 %wrapped, i32 -1
+  ret i32 %number
+}
+
+define i32 @windows.lround(double %x) {
+  %wide = call i64 @lround(double %x)
+  %number = trunc i64 %wide to i32
+  ret i32 %number
+}
+
+define i32 @windows.lrint(double %x) {
+  %wide = call i64 @lrint(double %x)
+  %number = trunc i64 %wide to i32
   ret i32 %number
 }
 

@@ -13,7 +13,7 @@ use crate::llvm::read::target::System;
 /// Decorations that make no difference here. `\01_` marks a name that macOS's headers spell out for the assembler.
 const PREFIXES: [&str; 5] = ["\u{1}_", "\u{1}", "__isoc99_", "__mingw_", "_IO_"];
 
-const SYNONYMS: [(&str, &str); 26] = [
+const SYNONYMS: [(&str, &str); 30] = [
     ("__stdoutp", "stdout"),
     ("__stderrp", "stderr"),
     ("__stdinp", "stdin"),
@@ -33,11 +33,15 @@ const SYNONYMS: [(&str, &str); 26] = [
     ("bcmp", "memcmp"),
     ("llabs", "labs"),
     ("llrint", "lrint"),
+    ("llrintf", "lrintf"),
     ("llround", "lround"),
+    ("llroundf", "lroundf"),
     ("nearbyint", "rint"),
     ("nearbyintf", "rintf"),
     ("putc", "fputc"),
     ("scalbn", "ldexp"),
+    ("scalbnf", "ldexpf"),
+    ("srandom", "srand"),
     ("strtoll", "strtol"),
     ("strtoull", "strtoul"),
 ];
@@ -46,9 +50,13 @@ const SYNONYMS: [(&str, &str); 26] = [
 const ON_APPLE: [(&str, &str); 2] = [("__fpclassifyd", "darwin.fpclassify"), ("__fpclassifyf", "darwin.fpclassifyf")];
 
 /// These come first on Windows, where `long`, `wchar_t` and the results of `rand` are narrower.
-const ON_WINDOWS: [(&str, &str); 7] = [
+const ON_WINDOWS: [(&str, &str); 11] = [
     ("atol", "atoi"),
     ("labs", "abs"),
+    ("lrint", "windows.lrint"),
+    ("lrintf", "windows.lrintf"),
+    ("lround", "windows.lround"),
+    ("lroundf", "windows.lroundf"),
     ("rand", "windows.rand"),
     ("srand", "windows.srand"),
     ("strtol", "windows.strtol"),
@@ -119,6 +127,7 @@ pub fn function_for_intrinsic(name: &str) -> Option<String> {
     let precision = name.split('.').find_map(|part| [("f32", "f"), ("f64", "")].into_iter().find(|it| it.0 == part))?.1;
     match stem {
         "powi" => Some(format!("float.powi{precision}")),
+        "lrint" | "lround" if name.contains(".i32.") => Some(format!("windows.{stem}{precision}")),
         // These give a struct, where C's store through a pointer.
         "frexp" | "modf" | "sincos" => Some(format!("{stem}{precision}.both")),
         _ => MATHS.iter().any(|(_, _, names)| names.contains(&stem)).then(|| format!("{stem}{precision}")),

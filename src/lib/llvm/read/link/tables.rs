@@ -1,7 +1,7 @@
 //! The parts of the library that follow a pattern, written out from tables: ctype.h, and the `float` forms of math.h.
 
 /// The result, the parameters and the names of the `double` functions whose `float` forms only round the result.
-pub const MATHS: [(&str, &[&str], &[&str]); 6] = [
+pub const MATHS: [(&str, &[&str], &[&str]); 7] = [
     ("double", &["double"], &["sqrt", "cbrt", "fabs", "floor", "ceil", "trunc", "round", "rint", "float.fraction"]),
     (
         "double",
@@ -15,7 +15,11 @@ pub const MATHS: [(&str, &[&str], &[&str]); 6] = [
     ("double", &["double", "i32"], &["ldexp", "float.powi"]),
     ("double", &["double", "ptr"], &["frexp"]),
     ("i64", &["double"], &["lround", "lrint"]),
+    ("i32", &["double"], &["windows.lround", "windows.lrint"]),
 ];
+
+/// What macOS's classifying macros call under `-ffast-math`, each with its mask for `llvm.is.fpclass`.
+const FLOAT_TESTS: [(&str, u32); 4] = [("isnan", 0x3), ("isinf", 0x204), ("isfinite", 0x1f8), ("isnormal", 0x108)];
 
 type Test = fn(&u8) -> bool;
 
@@ -57,6 +61,15 @@ pub fn complete(library: &str) -> String {
     }
     for (ty, suffix) in [("double", ""), ("float", "f")] {
         text += &two_results(ty, suffix);
+    }
+    for (ty, suffix, bits) in [("double", "d", 64), ("float", "f", 32)] {
+        text += &format!("declare i1 @llvm.is.fpclass.f{bits}({ty}, i32)\n");
+        let class = |(name, mask)| (name, format!("%is = call i1 @llvm.is.fpclass.f{bits}({ty} %x, i32 {mask})"));
+        let sign = format!("%bits = bitcast {ty} %x to i{bits}\n %is = icmp slt i{bits} %bits, 0");
+        for (name, test) in FLOAT_TESTS.map(class).into_iter().chain([("signbit", sign)]) {
+            text +=
+                &format!("define i32 @__{name}{suffix}({ty} %x) {{ {test}\n %n = zext i1 %is to i32\n ret i32 %n }}\n");
+        }
     }
     text
 }

@@ -34,12 +34,14 @@ impl DebugInfo {
         let (mut attachments, mut declarations) = (Vec::new(), Vec::new());
         let (mut node_lines, mut node_names) = (FxHashMap::default(), FxHashMap::default());
         let (mut function, mut node, mut is_in_header) = (CompactString::default(), "", false);
+        let mut allocas = FxHashMap::default();
         let mut tokens = Tokens::new(text);
         while !tokens.at_kind(Kind::End) {
             let (token, next) = (tokens.advance(), tokens.current);
             match (token.kind, token.text) {
                 (Kind::Word, "define") => is_in_header = true,
                 (Kind::Global, _) if is_in_header => (function, is_in_header) = (token.name().text, false),
+                (Kind::Local, _) if tokens.next.text == "alloca" => drop(allocas.insert(token.name().text, token.line)),
                 (Kind::Metadata, "!dbg") => attachments.push((token.line, next.text)),
                 (Kind::Metadata, name) if next.text == "=" => node = name,
                 (Kind::Label, "line:") => node_lines.extend(next.text.parse::<u32>().map(|line| (node, line))),
@@ -50,6 +52,7 @@ impl DebugInfo {
                     let mut operands = std::iter::repeat_with(|| ahead.advance()).take(8);
                     let alloca = operands.find(|it| it.kind == Kind::Local).map(|it| it.name().text);
                     let variable = operands.find(|it| it.kind == Kind::Metadata).map(|it| it.text);
+                    attachments.extend(alloca.as_ref().and_then(|name| allocas.get(name).copied()).zip(variable));
                     declarations.extend(alloca.zip(variable).map(|(alloca, it)| ((function.clone(), alloca), it)));
                 }
                 _ => {}

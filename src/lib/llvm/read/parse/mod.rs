@@ -32,7 +32,11 @@ pub(super) fn parse(text: &str) -> Result<Module, Error> {
     }
     let mut parser = Parser {
         tokens: Tokens::new(text),
-        module: Module { debug_info: debug_info::DebugInfo::of(text), ..Module::default() },
+        module: Module {
+            debug_info: debug_info::DebugInfo::of(text),
+            has_optnone: text.contains(" optnone "),
+            ..Module::default()
+        },
         constants: IndexSet::default(),
         symbols: FxHashMap::default(),
         named_types: FxHashMap::default(),

@@ -35,8 +35,6 @@ pub(super) struct Process<'p> {
     stderr: &'p mut dyn Write,
     target: Target,
     errno: Word,
-    /// Where `strtok` goes on from.
-    next_token: Word,
     random: Random,
 }
 
@@ -181,7 +179,7 @@ impl<'p> Process<'p> {
     ) -> Result<Self, Stop> {
         let errno = memory.allocate(Kind::Global, 4)?;
         memory.store(errno, 4, Word::new(0))?;
-        Ok(Self { memory, stdout, stderr, target, errno, next_token: NULL, random: Random::seeded(1) })
+        Ok(Self { memory, stdout, stderr, target, errno, random: Random::seeded(1) })
     }
 
     /// Gives zero or null, which is what a routine that sets `errno` returns.

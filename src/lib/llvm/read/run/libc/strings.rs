@@ -74,13 +74,6 @@ pub(super) static ROUTINES: &[Routine] = &[
         let place = advance(args[0], span(memory, args[0], args[1], false)?);
         Ok(if length(memory, place, 1)? == 0 { NULL } else { place })
     }),
-    fixed("strtok", PTR, &[PTR, PTR], |Process { memory, next_token, .. }, args| {
-        let rest = if args[0].bits == 0 { *next_token } else { args[0] };
-        let start = advance(rest, span(memory, rest, args[1], true)?);
-        let end = advance(start, span(memory, start, args[1], false)?);
-        *next_token = advance(end, length(memory, end, 1)?);
-        if end.bits == start.bits { Ok(NULL) } else { memory.write(end, &[0]).and(Ok(start)) }
-    }),
 ];
 
 fn order(left: &[u8], right: &[u8]) -> Result<Word, Stop> {

@@ -92,7 +92,7 @@ fn the_rest_is_refused_by_name() {
         (r#"printf("%d", n); exit(0);"#, r#"the format "%d""#),
         (r#"printf("%d\n", sizeof n);"#, "`%d` with an argument of another type"),
         ("long a[2]; __builtin_memset(a, 0, 12);", "part of an element"),
-        ("struct { int *p; int n; } s; s.p = &n; s.n = 1;", "mixed fields"),
+        ("struct { int *p; int n; } s; s.p = 0; s.n = n;", "mixed fields"),
         ("return (__int128)n * n % 7;", "`__int128`"),
         (r#"printf("n = %d\n", n);"#, "whole lines of integers"),
         (r#"printf("%f\n", n / 2.0);"#, "whole lines of integers"),

@@ -113,12 +113,9 @@ pub(super) fn count_whole_cells(unit: &Unit, it: &mut Translation, region: &Regi
     count_cells(unit, it, region, bytes)
 }
 
-/// The number of cells in `bytes` bytes. `n * sizeof(int)` is the usual case, and needs no division.
+/// The number of whole cells in `bytes` bytes. `n * sizeof(int)` is the usual case, and needs no division.
 pub(super) fn count_cells(unit: &Unit, it: &mut Translation, region: &Region, bytes: Operand) -> Attempt<Name> {
     let cells_in = |factor| it.survey.module.as_signed(factor).map(|bytes| region.cells_in(bytes));
-    if let Some(cells) = cells_in(bytes) {
-        return Ok(it.out.int(cells?));
-    }
     if let Some(&Operation::Binary { op: BinaryOp::Mul, left, right, .. }) = it.survey.definition(bytes) {
         let each = |(count, size)| Some((count, cells_in(size)?.ok()?));
         if let Some((count, cells)) = [(left, right), (right, left)].into_iter().find_map(each) {

@@ -119,9 +119,20 @@ test("a miscompile opens where the runs part, and both can be stepped through", 
     await user.reads(".variables", /even18/);
   }));
 
-test("the page says when the runs part beyond what was recorded", () =>
-  visit(SQUARES, ["--record", "5", ...replacing("lt", "le")], async (user) => {
-    await user.reads(".actions p", /part after \d+ instructions, beyond the recorded steps/);
+const COUNTER = `@main(n: int) { i: int = const 0; one: int = const 1;
+  .loop: i: int = add i one; more: bool = lt i n; br more .loop .end; .end: print i; }`;
+
+test("runs that part beyond --record are recorded to there", () =>
+  visit(COUNTER, ["--args", "5000", ...replacing("lt", "le")], async (user) => {
+    await user.sees(".actions p");
+    await user.click('.action:has-text("run after")');
+    await user.sees(".text .current", "print i;");
+    await user.reads(".variables", /i5001/);
+  }));
+
+test("the page says when the runs part too late to be recorded", () =>
+  visit(COUNTER, ["--args", "40000", "--record", "5", ...replacing("lt", "le")], async (user) => {
+    await user.reads(".actions p", /part after [\d,]+ instructions, beyond the recorded steps/);
     await user.click('.action:has-text("run after")');
     await user.sees(".position", "4 of 5");
     await user.sees(".output", "Output after the recorded steps is not shown.");
@@ -155,11 +166,13 @@ test("a miscompile that the program's own arguments hide is shown on others", ()
 test("a pass that crashes or hangs is shown as such, and the next still runs", () =>
   visit(
     SQUARES,
-    ["--timeout", "3", "--pass", "echo KeyError >&2; exit 1", "--pass", "sleep 60", ...replacing("lt", "le")],
+    ["--timeout", "3", "--pass", "echo KeyError >&2; exit 1", "--pass", "echo round 1 >&2; sleep 60", ...replacing("lt", "le")],
     async (user) => {
       await user.sees(".list > .item .figure", "crash", "timeout", "±0");
       await user.reads(".broken", /KeyError/);
-      await user.press("ArrowRight", "ArrowRight");
+      await user.press("ArrowRight");
+      await user.reads(".broken", /round 1/);
+      await user.press("ArrowRight");
       await user.reads(".diff .added", /le i n/);
       await user.press("1");
       assert.equal(await user.find(".node").count(), 4);

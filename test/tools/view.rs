@@ -19,13 +19,17 @@ const COUNTER: &str = "# ARGS: 3
   print i;
 }";
 
-fn page(args: &[&str]) -> String {
-    let done = cargo_bin_cmd!("bril-view").arg("-t").args(args).write_stdin(COUNTER).assert().success();
+fn page(program: &str, args: &[&str]) -> String {
+    let done = cargo_bin_cmd!("bril-view").arg("-t").args(args).write_stdin(program).assert().success();
     String::from_utf8(done.get_output().stdout.clone()).unwrap()
 }
 
 fn data(args: &[&str]) -> Value {
-    let page = page(args);
+    data_of(COUNTER, args)
+}
+
+fn data_of(program: &str, args: &[&str]) -> Value {
+    let page = page(program, args);
     let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
     serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
@@ -69,6 +73,55 @@ fn each_pass_is_held_to_its_own_input() {
     assert_eq!(data["steps"][4]["change"]["executed"], json!([16, 15]));
 }
 
+#[cfg(unix)]
+#[test]
+fn testing_resumes_once_the_program_runs_again() {
+    let passes = ["sed s/add/frob/g", "sed s/frob/add/g", "sed s/unused/spare/"];
+    let data = data(&passes.map(|pass| ["--pass", pass]).concat());
+    let tests = [0, 1, 2].map(|step| &data["steps"][step]["change"]["test"]["headline"]);
+    assert_eq!(tests, ["new run-time error", "not run", "same result"]);
+    assert_eq!(data["steps"][2]["change"]["executed"], json!([13, 13]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pass_that_hangs_is_shown_with_its_standard_error() {
+    let data = data(&["--timeout", "1", "--pass", "echo iter1 >&2; sleep 60"]);
+    assert_eq!(verdicts(&data), ["timeout"]);
+    assert_eq!(data["steps"][0]["broken"]["detail"], "the command was still running after 1s\nits stderr:\n  iter1");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_verdict_names_no_flag_that_the_tool_lacks() {
+    let program = "@main { go: bool = const false; .loop: br go .loop .done; .done: }";
+    let data = data_of(program, &["--pass", "sed s/false/true/", "--pass", "sed s/go/on/g"]);
+    let detail = |step: usize| data["steps"][step]["change"]["test"]["detail"].as_str().unwrap();
+    assert!(detail(0).contains("the limit of 100100 steps was reached (in @main"), "{}", detail(0));
+    assert!(detail(1).contains("the limit of 100000000 steps was reached (in @main"), "{}", detail(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failing_pair_is_recorded_to_just_past_where_it_parts() {
+    let recorded = |n: &str| {
+        let data = data(&["--args", n, "--record", "5", "--pass", r#"sed 's/"lt"/"le"/'"#]);
+        let steps = |run: &Value| run["log"].as_array().unwrap().iter().filter(|it| it.is_number()).count();
+        [0, 1].map(|side| (steps(&data["runs"][side]), data["runs"][side]["printed"].clone()))
+    };
+    assert_eq!(recorded("5000"), [(15_004, json!([[15_003, "5000\n"]])), (15_007, json!([[15_006, "5001\n"]]))]);
+    assert_eq!(recorded("40000"), [(5, json!([])), (5, json!([]))]);
+}
+
+#[test]
+fn a_loop_that_prints_for_ever_is_stopped_by_its_output() {
+    let program = format!("@main {{ x: int = const 1234567890123; .l: print{}; jmp .l; }}", " x".repeat(100));
+    let run = &data_of(&program, &["--record", "5"])["runs"][0];
+    assert_eq!(run["ending"]["kind"], "stopped");
+    // So many lines of 1,400 bytes fit in 4 MiB.
+    assert_eq!(run["end"], json!({ "step": 1 + 2 * 2995, "site": [0, 2] }));
+}
+
 #[test]
 fn the_optimisers_steps_end_in_what_bril_opt_writes() {
     let optimized = cargo_bin_cmd!("bril-opt").arg("-t").write_stdin(COUNTER).output().unwrap().stdout;
@@ -84,7 +137,7 @@ fn the_optimisers_steps_end_in_what_bril_opt_writes() {
 
 #[test]
 fn the_same_input_gives_the_same_page() {
-    assert!(page(&["--opt"]) == page(&["--opt"]));
+    assert!(page(COUNTER, &["--opt"]) == page(COUNTER, &["--opt"]));
 }
 
 #[test]

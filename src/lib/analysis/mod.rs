@@ -1,4 +1,12 @@
 //! Facts about programs. An analysis never changes the code, and claims only what is true of every run.
+//!
+//! | To learn | Read |
+//! |---|---|
+//! | The shape of a function | `cfg`, `dominators`, `dominance_frontiers`, `loops` |
+//! | Dataflow as a textbook has it, with a set for each block | `dataflow/solver`, then the problems beside it |
+//! | The sparse way, which SSA construction takes | `phi_placement`, then `value_graph` |
+//! | Constants and multiples | `divisibility` for the facts, `sccp_solver` for finding them |
+//! | What is wrong with a user's program, or with a pass's output | `check`, `verifier` |
 
 mod cfg;
 mod check;

@@ -2,7 +2,11 @@
 //!
 //! It starts by believing that nothing runs, and gives up a belief only when forced to. *Sparse*: when the fact of a
 //! variable weakens, only its readers are looked at again. *Conditional*: a branch on a known condition opens just
-//! one edge, and a phi ignores the edges not yet open. A fact can weaken only 65 times, so loops need no special care.
+//! one edge, and a phi ignores the edges not yet open.
+//!
+//! A [`Fact`] goes from "never assigned" to a constant, and then to a multiple of ever smaller powers of two, down to
+//! one. So it can weaken only 65 times, and loops need no special care. `passes/scalar/sccp.rs` has an example, and
+//! rewrites the program with what is found here.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;

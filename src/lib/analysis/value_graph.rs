@@ -14,8 +14,8 @@
 //! graph is *sparse*: merges are made only when a read leads to them, and a variable costs nothing in the blocks that
 //! it merely passes through. So `to-ssa`, `dce` and the checker stay about linear in the size of the program.
 //!
-//! A shadow variable is one more variable: `set` assigns it, and `get` has it as its one input.
-//! The graph does not know that a failed `guard` restores variables.
+//! In Bril's other spelling of SSA, `set x y` writes a *shadow* of `x`, and `x = get` reads it. Here a shadow is one
+//! more variable. The graph does not know that a failed `guard` restores variables: `variable_flow.rs` is for that.
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap, entity_impl};
 

@@ -6,18 +6,22 @@
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Case;
+use super::oracle::excerpt;
 
 /// As much as any tool reads.
 const MAX_STDOUT: u64 = 1 << 30;
 
 /// How much of the end of standard error is kept.
 const MAX_STDERR: usize = 1 << 16;
+
+/// How long to wait for the last of a killed command's standard error.
+const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// A command line for `sh`. `{args}` in it stands for the arguments of the program at hand.
 #[derive(Clone, Debug)]
@@ -43,10 +47,10 @@ impl Finished {
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Unfinished {
-    #[error("the command was still running after {0:?}")]
-    TimedOut(Duration),
-    #[error("the command wrote more than 1 GiB, which is the limit on its output")]
-    Flooded,
+    #[error("the command was still running after {limit:?}{}", excerpt(.stderr))]
+    TimedOut { limit: Duration, stderr: String },
+    #[error("the command wrote more than 1 GiB, which is the limit on its output{}", excerpt(.stderr))]
+    Flooded { stderr: String },
     #[error("interrupted")]
     Stopped,
     #[error("cannot run `sh`: {0}")]
@@ -73,7 +77,7 @@ impl Shell {
 
         let piped = "it was asked for";
         let mut stdin = child.stdin.take().expect(piped);
-        let (stdout, stderr) = (child.stdout.take().expect(piped), child.stderr.take().expect(piped));
+        let (stdout, mut stderr) = (child.stdout.take().expect(piped), child.stderr.take().expect(piped));
         // A command is free not to read its input.
         thread::spawn(move || stdin.write_all(input.as_bytes()));
         let is_flooded = Arc::new(AtomicBool::new(false));
@@ -81,16 +85,31 @@ impl Shell {
             let is_flooded = is_flooded.clone();
             move || read_up_to_limit(stdout, &is_flooded)
         });
-        let stderr = thread::spawn(move || read_tail(stderr));
+        let tail = Tail::default();
+        let stderr = thread::spawn({
+            let mut tail = tail.clone();
+            move || io::copy(&mut stderr, &mut tail)
+        });
 
         let status = self.poll(started, || match is_flooded.load(Ordering::Relaxed) {
-            true => Some(Err(Unfinished::Flooded)),
+            true => Some(Err(Unfinished::Flooded { stderr: String::new() })),
             false => child.try_wait().map_err(Unfinished::Broken).transpose(),
         });
         kill_all(&mut child);
-        let status = status??;
-        let (stdout, stderr) = (self.collect(started, stdout)?, self.collect(started, stderr)?);
-        Ok(Finished { status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+        let mut result = status.and_then(|status| {
+            let status = status?;
+            // A process that has left the session may hold a pipe open, so this too is timed.
+            self.poll(started, || (stdout.is_finished() && stderr.is_finished()).then_some(()))?;
+            Ok(Finished { status, stdout: stdout.join().expect("reading does not panic")?, stderr: tail.text() })
+        });
+        if let Err(Unfinished::TimedOut { stderr: text, .. } | Unfinished::Flooded { stderr: text }) = &mut result {
+            let killed = Instant::now();
+            while !stderr.is_finished() && killed.elapsed() < LAST_WORDS {
+                thread::sleep(Duration::from_millis(1));
+            }
+            *text = tail.text();
+        }
+        result
     }
 
     /// Asks until there is an answer, less and less often.
@@ -104,16 +123,10 @@ impl Shell {
                 return Ok(answer);
             }
             if started.elapsed() > self.timeout {
-                return Err(Unfinished::TimedOut(self.timeout));
+                return Err(Unfinished::TimedOut { limit: self.timeout, stderr: String::new() });
             }
             thread::sleep((first_asked.elapsed() / 16).clamp(Duration::from_micros(100), Duration::from_millis(20)));
         }
-    }
-
-    /// A process that has left the session may hold a pipe open, so this too is timed.
-    fn collect<T>(&self, started: Instant, reader: JoinHandle<Result<T, Unfinished>>) -> Result<T, Unfinished> {
-        self.poll(started, || reader.is_finished().then_some(()))?;
-        reader.join().expect("reading does not panic")
     }
 }
 
@@ -121,17 +134,33 @@ fn read_up_to_limit(mut stream: impl Read, is_flooded: &AtomicBool) -> Result<Ve
     let mut bytes = Vec::new();
     if stream.by_ref().take(MAX_STDOUT).read_to_end(&mut bytes)? as u64 == MAX_STDOUT && stream.read(&mut [0])? > 0 {
         is_flooded.store(true, Ordering::Relaxed);
-        return Err(Unfinished::Flooded);
+        return Err(Unfinished::Flooded { stderr: String::new() });
     }
     Ok(bytes)
 }
 
-fn read_tail(mut stream: impl Read) -> Result<Vec<u8>, Unfinished> {
-    let mut tail = Vec::new();
-    while stream.by_ref().take(MAX_STDERR as u64).read_to_end(&mut tail)? > 0 {
-        tail.drain(..tail.len().saturating_sub(MAX_STDERR));
+/// The end of standard error. It is shared, so that it can be read even if the stream is never closed.
+#[derive(Clone, Default)]
+struct Tail(Arc<Mutex<Vec<u8>>>);
+
+impl Tail {
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.0.lock().expect("writing does not panic")).into_owned()
     }
-    Ok(tail)
+}
+
+impl Write for Tail {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut kept = self.0.lock().expect("reading does not panic");
+        kept.extend(bytes);
+        let excess = kept.len().saturating_sub(MAX_STDERR);
+        kept.drain(..excess);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Killing fails only if there is nothing left to kill.

@@ -33,8 +33,8 @@ impl From<Unfinished> for Rejection {
     fn from(why: Unfinished) -> Self {
         match why {
             Unfinished::Stopped => Self::Skipped,
-            Unfinished::TimedOut(_) => Fault::new(FaultKind::Timeout, why).into(),
-            Unfinished::Flooded => Fault::new(FaultKind::InvalidJson, why).signed("flood").into(),
+            Unfinished::TimedOut { .. } => Fault::new(FaultKind::Timeout, why).into(),
+            Unfinished::Flooded { .. } => Fault::new(FaultKind::InvalidJson, why).signed("flood").into(),
             Unfinished::Broken(_) => Fault { could_not_start: true, ..Fault::new(FaultKind::Crash, why) }.into(),
         }
     }

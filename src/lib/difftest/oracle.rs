@@ -39,7 +39,7 @@ impl Trial {
         Self { case, expected, is_sound: self.is_sound, options }.if_binding()
     }
 
-    fn if_binding(self) -> Result<Self, String> {
+    pub(super) fn if_binding(self) -> Result<Self, String> {
         match self.expected.error() {
             None | Some((ErrorKind::Memory | ErrorKind::Failed, _)) => Ok(self),
             Some((_, message)) => Err(message.into()),
@@ -48,6 +48,11 @@ impl Trial {
 
     pub(super) fn however_it_ends(case: Case, options: Options) -> Self {
         let expected = Run::of(&case.program, &case.args, &options);
+        Self::expecting(case, expected, options)
+    }
+
+    /// For a case that has been run already.
+    pub(super) fn expecting(case: Case, expected: Run, options: Options) -> Self {
         Self { is_sound: check(&case.program).faults.is_empty(), case, expected, options }
     }
 

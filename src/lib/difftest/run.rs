@@ -29,7 +29,7 @@ impl Run {
     pub fn of(program: &Program, args: &[String], options: &Options) -> Self {
         let mut stdout = Captured::default();
         let result = exec::run(program, args, options, &mut stdout);
-        Self { stdout: stdout.0, ending: result.into() }
+        stdout.into_run(result)
     }
 
     /// The exit status that `interp` would have.
@@ -63,27 +63,51 @@ impl From<Result<Outcome, RunError>> for Ending {
     fn from(result: Result<Outcome, RunError>) -> Self {
         match result {
             Ok(outcome) => Self::Exited { status: outcome.exit_status, count: Some(outcome.instruction_count) },
-            // The only writer here is `Captured`, whose one error is its limit.
-            Err(error) if error.kind() == ErrorKind::Io => {
-                Self::Failed { kind: ErrorKind::Limit, message: TOO_MUCH.into() }
-            }
             Err(error) => Self::Failed { kind: error.kind(), message: error.to_string() },
         }
     }
 }
 
-const TOO_MUCH: &str = "it printed more than 256 MiB, the limit on output that is compared";
-
 /// Output in memory, with a limit so that a loop that prints for ever cannot fill it.
-#[derive(Default)]
-pub(super) struct Captured(pub Vec<u8>);
+pub(super) struct Captured {
+    pub bytes: Vec<u8>,
+    limit: usize,
+}
+
+impl Captured {
+    pub fn at_most(limit: usize) -> Self {
+        Self { bytes: Vec::new(), limit }
+    }
+
+    /// The run that printed this, and ended so.
+    pub fn into_run(self, result: Result<Outcome, RunError>) -> Run {
+        let ending = match result {
+            // This writer's one error is its limit.
+            Err(error) if error.kind() == ErrorKind::Io => {
+                Ending::Failed { kind: ErrorKind::Limit, message: self.too_much() }
+            }
+            result => result.into(),
+        };
+        Run { stdout: self.bytes, ending }
+    }
+
+    fn too_much(&self) -> String {
+        format!("it printed more than {} MiB, the limit on output that is compared", self.limit >> 20)
+    }
+}
+
+impl Default for Captured {
+    fn default() -> Self {
+        Self::at_most(256 << 20)
+    }
+}
 
 impl Write for Captured {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > 256 << 20 {
-            return Err(io::Error::other(TOO_MUCH));
+        if self.bytes.len() + bytes.len() > self.limit {
+            return Err(io::Error::other(self.too_much()));
         }
-        self.0.write(bytes)
+        self.bytes.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -161,7 +161,9 @@ pub fn reduce_while_passing(
     match test.run(&case, case.program.to_json()) {
         Ok(finished) if finished.status.success() => {}
         Ok(finished) => return Err(format!("it ended with {}{}", finished.status, excerpt(&finished.stderr))),
-        Err(Unfinished::TimedOut(limit)) => return Err(format!("it was still running after {limit:?} (--timeout)")),
+        Err(Unfinished::TimedOut { limit, stderr }) => {
+            return Err(format!("it was still running after {limit:?} (--timeout){}", excerpt(&stderr)));
+        }
         Err(Unfinished::Stopped) => return Ok(case),
         Err(why) => return Err(why.to_string()),
     }

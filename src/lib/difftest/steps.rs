@@ -2,14 +2,13 @@
 //!
 //! A pass is held to its own input and not to the original program, so one wrong pass does not condemn those after it.
 
-use super::{Case, Fault, Rejection, Shell, Trial, panics};
+use super::run::{Captured, Run};
+use super::{Case, Fault, FaultKind, Rejection, Shell, Trial, panics};
+use crate::exec::{self, Options};
 use crate::passes::{Goal, run_pipeline};
 use crate::prove;
-use crate::report::page::{Change, Grade, Outcome, Page, Step, Verdict};
+use crate::report::page::{Change, Grade, Outcome, Page, Step, Verdict, was_cut_short, without_flags};
 use crate::syntax::Program;
-
-/// How many instructions a program may execute and still be tested.
-const MAX_STEPS: u64 = 1_000_000_000;
 
 /// About how many instructions the tests of all the optimiser's steps may execute together.
 const OPTIMIZER_TEST_STEPS: u64 = 300_000_000;
@@ -30,6 +29,7 @@ enum Effort {
 pub struct Steps {
     input: Case,
     input_executed: Option<u64>,
+    is_input_cut_short: bool,
     /// What the next pass will be given.
     current: Case,
     /// The result that the next pass must preserve, or why there is none.
@@ -39,9 +39,9 @@ pub struct Steps {
 
 impl Steps {
     pub fn new(case: Case) -> Self {
-        let trial = Trial::new(case.clone(), None, MAX_STEPS);
+        let (trial, is_input_cut_short) = trial_of(&case, Page::MAX_STEPS);
         let input_executed = trial.as_ref().ok().and_then(|trial| trial.expected.count());
-        Self { input: case.clone(), input_executed, current: case, trial, steps: Vec::new() }
+        Self { input: case.clone(), input_executed, is_input_cut_short, current: case, trial, steps: Vec::new() }
     }
 
     /// Runs a user's pass. Says whether it got to the end without being interrupted.
@@ -87,7 +87,8 @@ impl Steps {
     /// The page, in which `recorded_steps` instructions of each run can be stepped through.
     pub fn to_html(&self, title: &str, recorded_steps: usize) -> String {
         let (Case { program, args }, executed) = (&self.input, self.input_executed);
-        Page { title, program, args, executed, steps: &self.steps, recorded_steps }.to_html()
+        let is_cut_short = self.is_input_cut_short;
+        Page { title, program, args, executed, is_cut_short, steps: &self.steps, recorded_steps }.to_html()
     }
 
     /// Judges a pass's output, and makes it the current program.
@@ -103,12 +104,12 @@ impl Steps {
             Ok(_) if effort == Effort::ProofOnly => {
                 (untested("The run is so long that only every few steps are tested, the last among them.".into()), None)
             }
-            Ok(trial) => match trial.judge_program(after, false) {
-                Ok(count) => {
-                    (Verdict { grade: Grade::Right, headline: "same result".into(), detail: String::new() }, count)
-                }
-                Err(fault) => (verdict_of(&fault), None),
-            },
+            Ok(trial) => {
+                let (actual, _) = run(&self.current, &limited_to(trial.step_allowance()));
+                let count = actual.count();
+                let same = Verdict { grade: Grade::Right, headline: "same result".into(), detail: String::new() };
+                (trial.judge_run(actual).map_or_else(|fault| verdict_of(&fault), |()| same), count)
+            }
         };
         let mut options = prove::Options { hints: vec![args.clone()], ..prove::Options::default() };
         if effort != Effort::Search {
@@ -116,12 +117,34 @@ impl Steps {
         }
         let mut change = with_proof(&before, &self.current, test, &options);
         change.executed = executed;
-        if change.test.grade == Grade::Wrong {
-            self.trial = Trial::new(self.current.clone(), None, MAX_STEPS / 10);
+        // The output may have another result than the input, or have one where that had none.
+        if change.test.grade == Grade::Wrong || self.trial.is_err() {
+            // A program that never ends would be run to the limit after each of the optimiser's many steps.
+            let max_steps = if effort == Effort::Search { Page::MAX_STEPS / 10 } else { OPTIMIZER_TEST_STEPS / 100 };
+            (self.trial, _) = trial_of(&self.current, max_steps);
             change.executed = self.trial.as_ref().ok().and_then(|trial| trial.expected.count());
         }
         Outcome::Changed(Box::new(change))
     }
+}
+
+fn limited_to(max_steps: u64) -> Options {
+    Options { max_steps: Some(max_steps), ..Options::default() }
+}
+
+/// A run within the page's limit on output, and whether it was cut short.
+fn run(case: &Case, options: &Options) -> (Run, bool) {
+    let mut stdout = Captured::at_most(Page::MAX_OUTPUT);
+    let result = exec::run(&case.program, &case.args, options, &mut stdout);
+    let is_cut_short = result.as_ref().is_err_and(was_cut_short);
+    (stdout.into_run(result), is_cut_short)
+}
+
+/// The result that a pass must preserve or why there is none, and whether the run was cut short.
+fn trial_of(case: &Case, max_steps: u64) -> (Result<Trial, String>, bool) {
+    let options = limited_to(max_steps);
+    let (expected, is_cut_short) = run(case, &options);
+    (Trial::expecting(case.clone(), expected, options).if_binding().map_err(|why| without_flags(&why)), is_cut_short)
 }
 
 /// The page for a failure that a tester has found. `output` is what the command wrote, if that was a program.
@@ -187,7 +210,9 @@ fn with_proof(before: &Program, after: &Case, test: Verdict, options: &prove::Op
 }
 
 fn verdict_of(fault: &Fault) -> Verdict {
-    Verdict { grade: Grade::Wrong, headline: fault.kind.to_string(), detail: fault.detail.clone() }
+    let detail =
+        if fault.kind == FaultKind::NonTermination { without_flags(&fault.detail) } else { fault.detail.clone() };
+    Verdict { grade: Grade::Wrong, headline: fault.kind.to_string(), detail }
 }
 
 fn untested(detail: String) -> Verdict {

@@ -42,6 +42,7 @@ pub struct RunError {
     kind: ErrorKind,
     cause: Error,
     call_stack: String,
+    is_out_of_steps: bool,
 }
 
 impl RunError {
@@ -61,8 +62,13 @@ impl RunError {
         &self.call_stack
     }
 
+    /// Whether the limit that it reached is [`Options::max_steps`].
+    pub(crate) fn is_out_of_steps(&self) -> bool {
+        self.is_out_of_steps
+    }
+
     pub(super) fn before_running(kind: ErrorKind, cause: Error) -> Self {
-        Self { kind, cause, call_stack: String::new() }
+        Self { kind, cause, call_stack: String::new(), is_out_of_steps: false }
     }
 
     pub(super) fn from_trap(trap: Trap, calls: &CallStack, program: &Program, options: &Options) -> Self {
@@ -78,7 +84,7 @@ impl RunError {
             }
             None => Error::new(message),
         };
-        Self { kind: trap.kind(), cause, call_stack }
+        Self { kind: trap.kind(), cause, call_stack, is_out_of_steps: matches!(trap, Trap::TooManySteps) }
     }
 }
 

@@ -12,6 +12,10 @@
 //!
 //! Every [`Engine`] gives the same output, count and errors. They share the heap, the printing, the limits and the
 //! wording of errors, and differ only in how they step through the code.
+//!
+//! Read `reference/` first: it walks the program as written, and is the definition. `lowered/` turns a function into
+//! steps on plain words, which `bytecode/` interprets and `jit/` compiles. `restart.rs` says what happens when those
+//! two meet something that they do not handle.
 
 mod arguments;
 // Part of it serves only the JIT.

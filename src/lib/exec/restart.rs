@@ -1,10 +1,11 @@
 //! Starting a run again.
 //!
-//! The fast engines assume a few things that hold of almost every run, and check them as they go. When one does not
-//! hold, they need not recover. A Bril program has no input but its arguments, so a second run will do just what the
-//! first did: it starts from the top without that assumption, and what has been printed already is dropped.
+//! The fast engines assume a few things that hold of almost every run, such as that a `ptr<int>` points to integers,
+//! and check them as they go. When one does not hold, they need not recover. A Bril program has no input but its
+//! arguments, so a second run will do just what the first did: it starts from the top without that assumption, and
+//! as many bytes of its output are dropped as have been printed already.
 //!
-//! Each surprise can happen once, so a run starts at most four times.
+//! There are three kinds of [`Surprise`] and each can happen once, so a run starts at most four times.
 
 use std::io::{self, Write};
 

@@ -1,9 +1,13 @@
 //! One attempt to prove one pair of functions, by finding an invariant for each cut point.
 //!
-//! A *cut point* is a position at which paths end. Its *invariant* is a snapshot that includes every arrival there.
-//! The first arrival will do at first. When one comes that it does not include, a more general invariant is guessed,
-//! and the paths from there are explored again. Once nothing changes, every run goes from invariant to invariant with
-//! the same effects on both sides, and that is the proof.
+//! A loop has endless paths, so paths are ended at *cut points*: positions, one in each program, at a branch.
+//! A *snapshot* gives a formula for each live variable there, and *includes* another if filling in its symbols gives
+//! that one: `i = I, t = I * n` includes `i = 1, t = n`.
+//!
+//! A cut point's *invariant* is a snapshot that includes every arrival there. The first arrival will do at first.
+//! When one comes that it does not include, a more general invariant is guessed, and the paths from there are explored
+//! again. Once nothing changes, every run goes from invariant to invariant with the same effects on both sides, and
+//! that is the proof.
 //!
 //! That leaves one way to cheat: one side could go round a loop for ever while the other waits. The last check is
 //! that no cycle of cut points lets a side stand still.

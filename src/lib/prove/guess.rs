@@ -1,4 +1,4 @@
-//! Guessing an invariant: one snapshot that includes two others.
+//! Guessing an invariant: one snapshot that includes two others. `cuts.rs` says what those words mean.
 //!
 //! Look at the pair of values that each variable has in the two. If they are equal, keep the value. If both were
 //! computed the same way, guess the operands and compute it again. Otherwise use a symbol, the same for the same pair:

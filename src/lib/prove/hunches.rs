@@ -1,5 +1,8 @@
 //! The guesses that go beyond pairing values: which regions a loop leaves alone, which values keep in step with a
 //! counter, what a missing value might as well be, and which facts survive.
+//!
+//! If `i` goes from 0 to 1 while `p` goes from 8 to 12, pairing gives two unrelated symbols, and the hunch is that `p`
+//! is `8 + 4 * i`. A wrong hunch costs only time: the next arrival does not fit it, and a more general guess is made.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

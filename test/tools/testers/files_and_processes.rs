@@ -138,8 +138,9 @@ fn a_command_that_fails_on_every_program_is_said_to() {
 
 #[test]
 fn a_flood_of_output_names_the_limit() {
-    let ran = Folder::with(&[("a.bril", COUNTDOWN)]).sh("bril-compare --timeout 600 --pass 'cat /dev/zero' a.bril");
-    ran.expect(1, "more than 1 GiB, which is the limit").lacks("crash");
+    let line = "bril-compare --timeout 600 --pass 'echo starting >&2; cat /dev/zero' a.bril";
+    let ran = Folder::with(&[("a.bril", COUNTDOWN)]).sh(line);
+    ran.expect(1, "more than 1 GiB, which is the limit").expect(1, "its stderr:").lacks("crash");
 }
 
 #[test]

@@ -42,8 +42,8 @@ pub(super) fn count_blocks(trial: &Trial) -> Verdict {
     let Case { program, args } = &trial.case;
     let counted = |options: Options| -> Result<_, Rejection> {
         let (mut stdout, mut counts) = (Captured::default(), BlockCounts::new(program)?);
-        let ending = exec::run_counted(program, args, &options, &mut stdout, &mut counts).into();
-        judge_engine(trial, Run { stdout: stdout.0, ending })?;
+        let result = exec::run_counted(program, args, &options, &mut stdout, &mut counts);
+        judge_engine(trial, stdout.into_run(result))?;
         Ok(counts.by_name())
     };
     let (expected, actual) = (counted(forced(Engine::Reference))?, counted(eager_to_compile())?);

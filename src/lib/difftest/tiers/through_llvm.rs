@@ -40,7 +40,7 @@ pub(super) fn llvm_run(trial: &Trial, program: &Program) -> Verdict {
             Ending::Failed { kind, message: error.to_string() }
         }
     };
-    Ok(trial.judge_run(Run { stdout: stdout.0, ending })?)
+    Ok(trial.judge_run(Run { stdout: stdout.bytes, ending })?)
 }
 
 pub(super) fn llvm_lift(trial: &Trial, program: &Program) -> Verdict {

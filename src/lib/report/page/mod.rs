@@ -20,6 +20,7 @@ use crate::syntax::Program;
 use facts::Facts;
 use functions::{FunctionView, Library, Strings};
 use recording::Recording;
+pub(crate) use recording::{was_cut_short, without_flags};
 use steps::StepView;
 pub use steps::{Change, Grade, Outcome, Step, Verdict};
 
@@ -52,6 +53,8 @@ pub struct Page<'a> {
     pub args: &'a [String],
     /// How many instructions it executes, if a run has been seen to end.
     pub executed: Option<u64>,
+    /// Whether a run has been seen to reach the limit on steps or output, so that another would be no use.
+    pub is_cut_short: bool,
     /// Each pass is given what the last one that wrote a program wrote.
     pub steps: &'a [Step],
     /// How many instructions of a run can be stepped through.
@@ -74,6 +77,12 @@ impl Page<'_> {
     /// The default for [`recorded_steps`](Self::recorded_steps), which keeps a run to some 150 KB.
     pub const RECORDED_STEPS: usize = 10_000;
 
+    /// How many instructions a run may execute, on the fast engines, before it is cut short.
+    pub(crate) const MAX_STEPS: u64 = 1_000_000_000;
+
+    /// How many bytes it may print. One step can print any number, so the limit on steps is none on time.
+    pub(crate) const MAX_OUTPUT: usize = 16 << 20;
+
     /// The whole file.
     pub fn to_html(&self) -> String {
         let json = serde_json::to_string(&self.data()).expect("the data has no map");
@@ -87,7 +96,9 @@ impl Page<'_> {
         let mut library = Library::new(2 * WORK_LIMIT);
         let input = library.add_program(self.program);
         let mut run = Recording::of(self.program, input, self.args, self.recorded_steps, &mut library.strings);
-        run.carry_on(self.program);
+        if !self.is_cut_short {
+            run.carry_on(self.program);
+        }
         let facts = Facts::of(self.program, run.counts.as_ref(), &mut library);
         let mut runs = vec![run];
         let steps = steps::views(self, &mut library, &mut runs);

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
 
+use super::Page;
 use super::functions::Strings;
 use super::log::{Entry, Logger};
 use crate::exec::{self, BlockCounts, ErrorKind, Event, Options, RunError};
@@ -17,10 +18,7 @@ use crate::syntax::{Code, Position, Program};
 /// How far a run is watched, unless more than this is to be logged: a fraction of a second.
 const MAX_STEPS: usize = if cfg!(test) { 3_000 } else { 3_000_000 };
 
-/// How far it may go unwatched, on the fast engines.
-const MAX_FAST_STEPS: u64 = 1_000_000_000;
-
-/// How much of the output is kept, to show and to compare.
+/// How much of the output is kept, to show and to compare. A run is watched no further.
 const MAX_OUTPUT: usize = 1 << 22;
 
 /// A function of the program, and an index into its `instrs`.
@@ -42,7 +40,7 @@ enum Ending {
     Failed {
         message: String,
     },
-    /// It was still going at the limit.
+    /// It was still going at the limit on steps or output.
     Stopped,
     /// It could not start.
     Refused {
@@ -64,6 +62,8 @@ pub struct Recording {
     #[serde(rename = "isWatchedToEnd")]
     is_watched_to_end: bool,
     #[serde(skip)]
+    logged_steps: usize,
+    #[serde(skip)]
     pub counts: Option<Counts>,
     #[serde(skip)]
     output: Vec<u8>,
@@ -75,31 +75,54 @@ pub struct Recording {
 impl Recording {
     /// Runs `program`, whose number in the page is `number`, and logs the first `logged_steps` instructions.
     pub fn of(program: &Program, number: usize, args: &[String], logged_steps: usize, strings: &mut Strings) -> Self {
+        Self::watch(program, number, args, logged_steps, MAX_STEPS.max(logged_steps), strings)
+    }
+
+    /// Makes the log reach so many instructions, if it does not and the run does.
+    pub fn log_up_to(&mut self, logged_steps: usize, program: &Program, strings: &mut Strings) {
+        if self.logged_steps < logged_steps.min(self.end.step) {
+            let again = Self::watch(program, self.program, &self.args, logged_steps, logged_steps + 1, strings);
+            (self.log, self.printed, self.logged_steps) = (again.log, again.printed, logged_steps);
+        }
+    }
+
+    fn watch(
+        program: &Program,
+        number: usize,
+        args: &[String],
+        logged_steps: usize,
+        max_steps: usize,
+        strings: &mut Strings,
+    ) -> Self {
         let op_of = |code: &Code| if let Code::Instruction(it) = code { Op::named(&it.op) } else { None };
         let ops: Vec<Vec<_>> = program.functions.iter().map(|it| it.instrs.iter().map(op_of).collect()).collect();
         let mut counts = BlockCounts::new(program).ok();
         let mut logger = Logger::new(program, args, strings);
         let written = AtomicUsize::new(0);
         let mut output = Captured { bytes: Vec::new(), written: &written };
-        let (mut step, mut exit, mut length, mut writes) = (0, None, 0, Vec::new());
+        let (mut step, mut last_site, mut length, mut writes) = (0, None, 0, Vec::new());
 
-        let max_steps = Some(MAX_STEPS.max(logged_steps) as u64);
-        let options = Options { max_steps, line_buffered: true, ..Options::default() };
+        let options = Options { max_steps: Some(max_steps as u64), line_buffered: true, ..Options::default() };
         let result = exec::run_observed(&with_sites_as_positions(program), args, &options, &mut output, &mut |event| {
-            counts.iter_mut().for_each(|counts| counts.record(event));
             if let Event::Executed { function, index, .. } = event {
                 let now = Moment { step, site: Some((function, index)) };
-                step += 1;
                 let before = length;
                 match ops[function][index] {
                     // A whole line has reached the writer by now, but a single byte may not have.
                     Some(Op::Print) => length = written.load(Ordering::Relaxed),
                     Some(Op::PutByte) => length += 1,
-                    Some(Op::Exit) => exit = now.site,
+                    Some(Op::Exit) => last_site = now.site,
                     _ => {}
                 }
-                writes.extend((before < length.min(MAX_OUTPUT)).then_some((now, length)));
+                if length > MAX_OUTPUT {
+                    // Writing changes nothing else, so the run can be shown as stopped just before it.
+                    last_site = now.site;
+                    return Err(io::ErrorKind::StorageFull.into());
+                }
+                writes.extend((before < length).then_some((now, length)));
+                step += 1;
             }
+            counts.iter_mut().for_each(|counts| counts.record(event));
             if step <= logged_steps {
                 logger.record(event);
             }
@@ -107,8 +130,8 @@ impl Recording {
         });
 
         let (ending, site) = match &result {
-            Ok(outcome) => (Ending::Exited { status: outcome.exit_status }, exit),
-            Err(error) => (Ending::of(error, Some(step as u64) == max_steps), site_of(error)),
+            Ok(outcome) => (Ending::Exited { status: outcome.exit_status }, last_site),
+            Err(error) => (Ending::of(error), site_of(error).or(last_site)),
         };
         // A function that fails to return a value has not returned.
         let fails_at_end = site.is_some_and(|(function, index)| index == ops[function].len());
@@ -125,6 +148,7 @@ impl Recording {
             ending,
             end,
             is_watched_to_end,
+            logged_steps,
             counts,
             output: output.bytes,
             writes,
@@ -136,17 +160,17 @@ impl Recording {
         let Some(mut counts) = (!self.is_watched_to_end).then(|| BlockCounts::new(program).ok()).flatten() else {
             return;
         };
-        let options = Options { max_steps: Some(MAX_FAST_STEPS), ..Options::default() };
+        let options = Options { max_steps: Some(Page::MAX_STEPS), ..Options::default() };
         let program = with_sites_as_positions(program);
-        (self.ending, self.end) = match exec::run_counted(&program, &self.args, &options, &mut io::sink(), &mut counts)
-        {
+        let mut output = Captured { bytes: Vec::new(), written: &AtomicUsize::new(0) };
+        (self.ending, self.end) = match exec::run_counted(&program, &self.args, &options, &mut output, &mut counts) {
             Ok(outcome) => {
                 let end = Moment { step: outcome.instruction_count as usize, site: None };
                 (Ending::Exited { status: outcome.exit_status }, end)
             }
-            // What was watched of a run that meets a limit is all that will be shown.
-            Err(error) if error.kind() == ErrorKind::Limit => return,
-            Err(error) => (Ending::of(&error, false), Moment { site: site_of(&error), ..self.end }),
+            // What was watched of a run that is cut short is all that will be shown.
+            Err(error) if was_cut_short(&error) => return,
+            Err(error) => (Ending::of(&error), Moment { site: site_of(&error), ..self.end }),
         };
         self.counts = Some(counts.by_name());
     }
@@ -167,14 +191,24 @@ impl Recording {
 }
 
 impl Ending {
-    fn of(error: &RunError, is_at_limit: bool) -> Self {
-        let message = error.cause().message().into();
+    fn of(error: &RunError) -> Self {
+        let message = without_flags(error.cause().message());
         match error.kind() {
-            ErrorKind::Limit if is_at_limit => Self::Stopped,
+            _ if was_cut_short(error) => Self::Stopped,
             ErrorKind::BadInput => Self::Refused { message },
             _ => Self::Failed { message },
         }
     }
+}
+
+/// Whether a run met the page's limit on steps or output. Any other error, such as a stack overflow, is its own.
+pub fn was_cut_short(error: &RunError) -> bool {
+    error.is_out_of_steps() || error.kind() == ErrorKind::Io
+}
+
+/// An error names the flag of `interp` that raises a limit, and the page's limits have none.
+pub fn without_flags(message: &str) -> String {
+    message.replace(" (--max-steps)", "").replace(" (--max-memory)", "")
 }
 
 /// An error says where it is only by a position, so let the row be the function and the column the index in it.
@@ -209,7 +243,7 @@ fn pieces(output: &[u8], writes: &[(Moment, usize)]) -> Vec<(usize, String)> {
     writes.iter().map(piece).collect()
 }
 
-/// Keeps the start of the output, and tells the observer how long all of it is.
+/// Keeps the start of the output, and tells the observer how long all of it is, and fails if that is too long.
 struct Captured<'a> {
     bytes: Vec<u8>,
     written: &'a AtomicUsize,
@@ -218,8 +252,8 @@ struct Captured<'a> {
 impl Write for Captured<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.bytes.extend(&bytes[..bytes.len().min(MAX_OUTPUT - self.bytes.len())]);
-        self.written.fetch_add(bytes.len(), Ordering::Relaxed);
-        Ok(bytes.len())
+        let length = self.written.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
+        if length > Page::MAX_OUTPUT { Err(io::ErrorKind::StorageFull.into()) } else { Ok(bytes.len()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

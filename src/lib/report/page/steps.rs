@@ -14,6 +14,12 @@ use crate::syntax::{Name, Program};
 /// How many failing steps come with recorded runs. The later ones are seldom more than consequences.
 const RECORDED_FAILURES: usize = 3;
 
+/// A failing run is logged to where it parts from the other if that is no later than this: some 1.5 MB of the page.
+const LATEST_LOGGED_PARTING: usize = 100_000;
+
+/// How many steps past that point, to show what comes of it.
+const STEPS_PAST_PARTING: usize = 500;
+
 /// After this long, a diff settles for one that is right but not the shortest.
 const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -140,6 +146,11 @@ pub fn views<'a>(page: &Page<'a>, library: &mut Library, runs: &mut Vec<Recordin
                 })
             });
             parting = runs[pair[0]].parting(&runs[pair[1]]).map(|[left, right]| [(pair[0], left), (pair[1], right)]);
+            for ((run, moment), version) in parting.into_iter().flatten().zip(versions) {
+                if moment.step <= LATEST_LOGGED_PARTING {
+                    runs[run].log_up_to(moment.step + STEPS_PAST_PARTING, version, &mut library.strings);
+                }
+            }
         }
         let view = ChangeView {
             programs,

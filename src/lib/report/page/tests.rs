@@ -7,7 +7,7 @@ fn program(text: &str) -> Program {
 }
 
 fn page<'a>(program: &'a Program, steps: &'a [Step]) -> Page<'a> {
-    Page { title: "test", program, args: &[], executed: None, steps, recorded_steps: 100 }
+    Page { title: "test", program, args: &[], executed: None, is_cut_short: false, steps, recorded_steps: 100 }
 }
 
 fn data(page: &Page) -> Value {
@@ -101,6 +101,14 @@ fn a_run_too_long_to_watch_is_still_counted_and_ended() {
     assert_eq!(data["runs"][0]["isWatchedToEnd"], false);
     assert_eq!(data["runs"][0]["end"]["site"], json!([0, 7]));
     assert_eq!(data["facts"]["counts"], json!([[1, 2000, 1]]));
+}
+
+#[test]
+fn a_run_too_long_to_watch_may_still_overflow_the_stack() {
+    let data = data(&page(&program("@main { call @f; } @f { call @f; }"), &[]));
+    let message = "stack overflow: the limit of 10000000 call frames was reached";
+    assert_eq!(data["runs"][0]["ending"], json!({ "kind": "failed", "message": message }));
+    assert_eq!(data["runs"][0]["end"]["site"], json!([1, 0]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::Op;
+use super::{Op, not_arithmetic};
 use crate::syntax::{Literal, Type};
 
 /// A value that is not a pointer. Floats are equal when their bits are, so `0.0` differs from `-0.0`.
@@ -132,62 +132,68 @@ pub fn character(code_point: i64) -> Result<char, ArithmeticFault> {
 #[inline]
 pub fn evaluate(op: Op, operands: &[Constant]) -> Result<Constant, ArithmeticFault> {
     use Constant::{Bool, Char, Float, Int};
-    Ok(match (op, operands) {
-        (Op::Id, &[a]) => a,
-        (Op::Select, &[Bool(true), a, _] | &[Bool(false), _, a]) => a,
+    // The result if the operands fit the patterns.
+    macro_rules! on {
+        ($($operand:pat),+ => $result:expr) => {
+            if let &[$($operand),+] = operands { $result } else { return Err(ArithmeticFault::WrongOperands) }
+        };
+    }
+    Ok(match op {
+        Op::Id => on!(a => a),
+        Op::Select => on!(Bool(condition), a, b => if condition { a } else { b }),
 
-        (Op::Add, &[Int(a), Int(b)]) => Int(a.wrapping_add(b)),
-        (Op::Sub, &[Int(a), Int(b)]) => Int(a.wrapping_sub(b)),
-        (Op::Mul, &[Int(a), Int(b)]) => Int(a.wrapping_mul(b)),
-        (Op::Div, &[Int(a), Int(b)]) => Int(divide(a, b)?),
-        (Op::Neg, &[Int(a)]) => Int(a.wrapping_neg()),
-        (Op::Abs, &[Int(a)]) => Int(a.wrapping_abs()),
-        (Op::SMin, &[Int(a), Int(b)]) => Int(a.min(b)),
-        (Op::SMax, &[Int(a), Int(b)]) => Int(a.max(b)),
-        (Op::Shl, &[Int(a), Int(b)]) => Int(a << (b & 63)),
-        (Op::Shr, &[Int(a), Int(b)]) => Int(a >> (b & 63)),
-        (Op::LShr, &[Int(a), Int(b)]) => Int((a as u64 >> (b & 63)) as i64),
-        (Op::BitAnd, &[Int(a), Int(b)]) => Int(a & b),
-        (Op::BitOr, &[Int(a), Int(b)]) => Int(a | b),
-        (Op::BitXor, &[Int(a), Int(b)]) => Int(a ^ b),
+        Op::Add => on!(Int(a), Int(b) => Int(a.wrapping_add(b))),
+        Op::Sub => on!(Int(a), Int(b) => Int(a.wrapping_sub(b))),
+        Op::Mul => on!(Int(a), Int(b) => Int(a.wrapping_mul(b))),
+        Op::Div => on!(Int(a), Int(b) => Int(divide(a, b)?)),
+        Op::Neg => on!(Int(a) => Int(a.wrapping_neg())),
+        Op::Abs => on!(Int(a) => Int(a.wrapping_abs())),
+        Op::SMin => on!(Int(a), Int(b) => Int(a.min(b))),
+        Op::SMax => on!(Int(a), Int(b) => Int(a.max(b))),
+        Op::Shl => on!(Int(a), Int(b) => Int(a << (b & 63))),
+        Op::Shr => on!(Int(a), Int(b) => Int(a >> (b & 63))),
+        Op::LShr => on!(Int(a), Int(b) => Int((a as u64 >> (b & 63)) as i64)),
+        Op::BitAnd => on!(Int(a), Int(b) => Int(a & b)),
+        Op::BitOr => on!(Int(a), Int(b) => Int(a | b)),
+        Op::BitXor => on!(Int(a), Int(b) => Int(a ^ b)),
 
-        (Op::Eq, &[Int(a), Int(b)]) => Bool(a == b),
-        (Op::Lt, &[Int(a), Int(b)]) => Bool(a < b),
-        (Op::Le, &[Int(a), Int(b)]) => Bool(a <= b),
-        (Op::Gt, &[Int(a), Int(b)]) => Bool(a > b),
-        (Op::Ge, &[Int(a), Int(b)]) => Bool(a >= b),
-        (Op::Not, &[Bool(a)]) => Bool(!a),
-        (Op::And, &[Bool(a), Bool(b)]) => Bool(a && b),
-        (Op::Or, &[Bool(a), Bool(b)]) => Bool(a || b),
+        Op::Eq => on!(Int(a), Int(b) => Bool(a == b)),
+        Op::Lt => on!(Int(a), Int(b) => Bool(a < b)),
+        Op::Le => on!(Int(a), Int(b) => Bool(a <= b)),
+        Op::Gt => on!(Int(a), Int(b) => Bool(a > b)),
+        Op::Ge => on!(Int(a), Int(b) => Bool(a >= b)),
+        Op::Not => on!(Bool(a) => Bool(!a)),
+        Op::And => on!(Bool(a), Bool(b) => Bool(a && b)),
+        Op::Or => on!(Bool(a), Bool(b) => Bool(a || b)),
 
-        (Op::FAdd, &[Float(a), Float(b)]) => Float(a + b),
-        (Op::FSub, &[Float(a), Float(b)]) => Float(a - b),
-        (Op::FMul, &[Float(a), Float(b)]) => Float(a * b),
-        (Op::FDiv, &[Float(a), Float(b)]) => Float(a / b),
-        (Op::FMin, &[Float(a), Float(b)]) => Float(if a < b { a } else { b }),
-        (Op::FMax, &[Float(a), Float(b)]) => Float(if a > b { a } else { b }),
-        (Op::FSqrt, &[Float(a)]) => Float(a.sqrt()),
-        (Op::FEq, &[Float(a), Float(b)]) => Bool(a == b),
-        (Op::FLt, &[Float(a), Float(b)]) => Bool(a < b),
-        (Op::FLe, &[Float(a), Float(b)]) => Bool(a <= b),
-        (Op::FGt, &[Float(a), Float(b)]) => Bool(a > b),
-        (Op::FGe, &[Float(a), Float(b)]) => Bool(a >= b),
+        Op::FAdd => on!(Float(a), Float(b) => Float(a + b)),
+        Op::FSub => on!(Float(a), Float(b) => Float(a - b)),
+        Op::FMul => on!(Float(a), Float(b) => Float(a * b)),
+        Op::FDiv => on!(Float(a), Float(b) => Float(a / b)),
+        Op::FMin => on!(Float(a), Float(b) => Float(if a < b { a } else { b })),
+        Op::FMax => on!(Float(a), Float(b) => Float(if a > b { a } else { b })),
+        Op::FSqrt => on!(Float(a) => Float(a.sqrt())),
+        Op::FEq => on!(Float(a), Float(b) => Bool(a == b)),
+        Op::FLt => on!(Float(a), Float(b) => Bool(a < b)),
+        Op::FLe => on!(Float(a), Float(b) => Bool(a <= b)),
+        Op::FGt => on!(Float(a), Float(b) => Bool(a > b)),
+        Op::FGe => on!(Float(a), Float(b) => Bool(a >= b)),
 
-        (Op::CEq, &[Char(a), Char(b)]) => Bool(a == b),
-        (Op::CLt, &[Char(a), Char(b)]) => Bool(a < b),
-        (Op::CLe, &[Char(a), Char(b)]) => Bool(a <= b),
-        (Op::CGt, &[Char(a), Char(b)]) => Bool(a > b),
-        (Op::CGe, &[Char(a), Char(b)]) => Bool(a >= b),
+        Op::CEq => on!(Char(a), Char(b) => Bool(a == b)),
+        Op::CLt => on!(Char(a), Char(b) => Bool(a < b)),
+        Op::CLe => on!(Char(a), Char(b) => Bool(a <= b)),
+        Op::CGt => on!(Char(a), Char(b) => Bool(a > b)),
+        Op::CGe => on!(Char(a), Char(b) => Bool(a >= b)),
 
-        (Op::CharToInt, &[Char(a)]) => Int(u32::from(a).into()),
-        (Op::IntToChar, &[Int(a)]) => Char(character(a)?),
-        (Op::FloatToBits, &[Float(a)]) => Int(a.to_bits() as i64),
-        (Op::BitsToFloat, &[Int(a)]) => Float(f64::from_bits(a as u64)),
-        (Op::IntToFloat, &[Int(a)]) => Float(a as f64),
+        Op::CharToInt => on!(Char(a) => Int(u32::from(a).into())),
+        Op::IntToChar => on!(Int(a) => Char(character(a)?)),
+        Op::FloatToBits => on!(Float(a) => Int(a.to_bits() as i64)),
+        Op::BitsToFloat => on!(Int(a) => Float(f64::from_bits(a as u64))),
+        Op::IntToFloat => on!(Int(a) => Float(a as f64)),
         // Rust's cast truncates, saturates and gives 0 for NaN, which is the definition.
-        (Op::FloatToInt, &[Float(a)]) => Int(a as i64),
+        Op::FloatToInt => on!(Float(a) => Int(a as i64)),
 
-        _ => return Err(ArithmeticFault::WrongOperands),
+        not_arithmetic!() => return Err(ArithmeticFault::WrongOperands),
     })
 }
 
@@ -196,7 +202,6 @@ mod tests {
     use super::*;
     use crate::ir::Slot;
 
-    /// The compiler cannot point here, since the match is on operands too.
     #[test]
     fn every_operation_on_plain_values_is_computed_and_has_the_type_of_its_row() {
         for &op in Op::ALL.iter().filter(|&&op| op.is_repeatable() && op != Op::Const) {

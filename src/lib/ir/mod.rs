@@ -24,6 +24,7 @@ pub use function::{Block, BlockData, ENTRY, FuncId, Function, Module, Param, Var
 pub use identities::{Simpler, simplify};
 pub use instruction::{Foreign, Immediate, Inst, Origin, Phi};
 pub use names::{ERROR_PREFIX, FreshNames, error_message_in, split_version};
+pub(crate) use op::not_arithmetic;
 pub use op::{Op, Slot};
 
 /// Bril text for operations that have no opcode. The lifter calls them, and the JIT has machine instructions for them.

@@ -268,6 +268,18 @@ operations! {
     Exit = effect("exit", &[Int]).writes_output().moves_control().extension();
 }
 
+/// A pattern for the operations that are more than a function of plain values. A `match` that translates the others
+/// ends with this rather than with `_`, so that the compiler points at it when the table gains a row.
+#[rustfmt::skip]
+macro_rules! not_arithmetic {
+    () => {
+        Op::Const | Op::Nop | Op::Print | Op::PutByte | Op::Exit | Op::Jmp | Op::Br | Op::Call | Op::Ret
+            | Op::Alloc | Op::Free | Op::Store | Op::Load | Op::PtrAdd | Op::Phi | Op::Set | Op::Get | Op::Undef
+            | Op::Speculate | Op::Guard | Op::Commit | Op::Unknown | Op::Fallthrough | Op::End
+    };
+}
+pub(crate) use not_arithmetic;
+
 impl Op {
     pub fn name(self) -> &'static str {
         self.info().name

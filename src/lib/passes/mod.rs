@@ -5,6 +5,9 @@
 //!
 //! Each refuses a program with a duplicate label, or with reachable code that is malformed, such as an `add` with
 //! one argument or a jump to no label.
+//!
+//! In the source there is a folder for each family: `ssa` converts, `scalar` rewrites values, `memory` loads and
+//! stores, `control` edges, `loops` loops and `calls` whole functions. `pipeline.rs` puts them in order.
 
 mod calls;
 mod context;

@@ -12,8 +12,10 @@ use super::solver::Ends;
 use super::{Assignment, BitSet, Flow, reaching_definitions};
 use crate::ir::{Constant, Var};
 
+type Known = Vec<(Var, Constant)>;
+
 /// For each end of each stretch, the variables that hold a known value if they hold any.
-pub fn solve(flow: &mut Flow) -> Option<Vec<Ends<Vec<(Var, Constant)>>>> {
+pub fn solve(flow: &mut Flow) -> Option<Vec<Ends<Known>>> {
     let assignments = flow.assignments();
     let value = |assignment: &Assignment| assignment.inst?.as_constant();
     // To follow the other variables would only make the sets larger.

@@ -7,9 +7,9 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use super::native::{self, Cause};
 use super::polish::constant_of;
 use super::translate::{Instance, Translator};
-use crate::exec::lowered::{Action, Step};
+use crate::exec::lowered::{Action, Step, respelled};
 use crate::exec::tag::{Tag, Tags};
-use crate::ir::Op;
+use crate::ir::{Op, not_arithmetic};
 
 impl<'a> Translator<'a, '_> {
     pub fn step(&mut self, instance: &mut Instance<'a>, step: &Step) {
@@ -141,13 +141,13 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn compute(&mut self, instance: &Instance<'a>, op: Op, operands: [Value; 2]) -> Value {
-        if matches!(op, Op::Eq | Op::Lt | Op::Le | Op::FEq | Op::FLt | Op::FLe) {
-            let holds = self.compare(op, operands, false);
-            return self.builder.ins().uextend(I64, holds);
-        }
         let takes_floats = op.info().operands.is_some_and(|slots| slots[0] == crate::ir::Slot::Float);
         let [a, b] = operands.map(|value| self.cast(value, if takes_floats { F64 } else { I64 }));
         match op {
+            Op::Eq | Op::Lt | Op::Le | Op::FEq | Op::FLt | Op::FLe => {
+                let holds = self.compare(op, [a, b], false);
+                self.builder.ins().uextend(I64, holds)
+            }
             Op::Add => self.builder.ins().iadd(a, b),
             Op::Sub => self.builder.ins().isub(a, b),
             Op::Mul => self.builder.ins().imul(a, b),
@@ -180,7 +180,7 @@ impl<'a> Translator<'a, '_> {
                 self.fail_if(is_invalid, instance, Cause::Arithmetic(op), &[a]);
                 a
             }
-            _ => unreachable!("lowering leaves no `{}`", op.name()),
+            not_arithmetic!() | respelled!() => unreachable!("lowering leaves no `{}`", op.name()),
         }
     }
 

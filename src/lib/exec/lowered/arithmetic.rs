@@ -1,7 +1,18 @@
 //! Arithmetic on untagged words. It shares no table with the reference engine, which is its check.
 
 use super::{Action, Operand};
-use crate::ir::{self, ArithmeticFault, Op};
+use crate::ir::{self, ArithmeticFault, Op, not_arithmetic};
+
+/// A pattern for the operations that lowering says in other words, and so never reach an engine.
+#[rustfmt::skip]
+macro_rules! respelled {
+    () => {
+        Op::Id | Op::Select | Op::CharToInt | Op::FloatToBits | Op::BitsToFloat | Op::Not | Op::And | Op::Or | Op::Neg
+            | Op::Gt | Op::Ge | Op::FGt | Op::FGe | Op::CEq | Op::CLt | Op::CLe | Op::CGt | Op::CGe
+    };
+}
+#[cfg(feature = "jit")]
+pub(crate) use respelled;
 
 /// Says `op` with one of the few operations that [`compute`] knows: a `bool` or `char` is just a small integer, and
 /// "greater" is "less" turned round.
@@ -60,6 +71,6 @@ pub fn compute(op: Op, a: u64, b: u64) -> Result<u64, ArithmeticFault> {
         Op::IntToChar => ir::character(signed_a)?.into(),
         Op::IntToFloat => (signed_a as f64).to_bits(),
         Op::FloatToInt => float_a as i64 as u64,
-        _ => return Err(ArithmeticFault::WrongOperands),
+        not_arithmetic!() | respelled!() => return Err(ArithmeticFault::WrongOperands),
     })
 }

@@ -24,6 +24,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 pub use arithmetic::compute;
+#[cfg(feature = "jit")]
+pub(crate) use arithmetic::respelled;
 pub use lowerer::Lowerer;
 
 use super::heap::Element;

@@ -18,6 +18,7 @@
 //! function is left to the reference engine.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -214,7 +215,7 @@ impl Speculations {
             let (scope, target) = (scope.map(|it| self.merged.root(it)), function.blocks[block].targets[0]);
             let label = lines.0[block].label.filter(|_| !function.blocks[target].phis.is_empty());
             let key = (scope, target, label);
-            if !restorers.contains_key(&key) {
+            if let Entry::Vacant(entry) = restorers.entry(key) {
                 let body: Vec<Inst> = match scope {
                     Some(scope) => self.scopes[scope].saved.iter().map(|(&var, &saved)| copy(var, saved)).collect(),
                     None => vec![give_up()],
@@ -222,7 +223,7 @@ impl Speculations {
                 spend(body.len())?;
                 let restorer = function.blocks.push(BlockData { body, ..BlockData::leading_to(target) });
                 lines.0[restorer].label = label;
-                restorers.insert(key, restorer);
+                entry.insert(restorer);
             }
             function.blocks[block].targets[0] = restorers[&key];
             rerouted[block] = Some(restorers[&key]);

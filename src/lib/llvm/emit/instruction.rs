@@ -4,38 +4,9 @@
 //! region and back. The rest are those where LLVM leaves undefined what Bril defines: division, shifts, `int2char`
 //! and `float2int`.
 
-use smallvec::SmallVec;
-
 use super::function::FunctionWriter;
 use super::spelling::{Scalar, Spelling, list, return_type};
-use crate::ir::{Constant, Inst, Op, Var, character};
-
-/// The LLVM instruction that takes the same two operands and does just the same.
-fn binary_opcode(op: Op) -> Option<&'static str> {
-    Some(match op {
-        Op::Add => "add",
-        Op::Sub => "sub",
-        Op::Mul => "mul",
-        Op::And | Op::BitAnd => "and",
-        Op::Or | Op::BitOr => "or",
-        Op::BitXor => "xor",
-        Op::Eq | Op::CEq => "icmp eq",
-        Op::Lt | Op::CLt => "icmp slt",
-        Op::Le | Op::CLe => "icmp sle",
-        Op::Gt | Op::CGt => "icmp sgt",
-        Op::Ge | Op::CGe => "icmp sge",
-        Op::FAdd => "fadd",
-        Op::FSub => "fsub",
-        Op::FMul => "fmul",
-        Op::FDiv => "fdiv",
-        Op::FEq => "fcmp oeq",
-        Op::FLt => "fcmp olt",
-        Op::FLe => "fcmp ole",
-        Op::FGt => "fcmp ogt",
-        Op::FGe => "fcmp oge",
-        _ => return None,
-    })
-}
+use crate::ir::{Constant, Inst, Op, Var, character, not_arithmetic};
 
 impl FunctionWriter<'_> {
     /// Writes an instruction of a block's body.
@@ -85,59 +56,78 @@ impl FunctionWriter<'_> {
     }
 
     fn value(&mut self, inst: &Inst, dest: Var) {
-        let operands: SmallVec<[Spelling; 3]> = inst.args.iter().map(|&var| self.read(var)).collect();
+        let [a, b, c] = &[0, 1, 2].map(|index| inst.args.get(index).map(|&var| self.read(var)).unwrap_or_default());
         let ty = self.variables[dest].ty;
         let element = || Scalar::of(inst.ty.as_ref().and_then(|ty| ty.pointee()).expect("the result is a pointer"));
-        if let (Some(opcode), [a, b]) = (binary_opcode(inst.op), &operands[..]) {
-            let operand_type = self.variables[inst.args[0]].ty;
-            return self.assign(dest, format_args!("{opcode} {operand_type} {a}, {b}"));
-        }
-        let instruction = match (inst.op, &operands[..]) {
-            (Op::Const, []) => {
+        let binary = |opcode: &str| format!("{opcode} {} {a}, {b}", self.variables[inst.args[0]].ty);
+        let instruction = match inst.op {
+            Op::Const => {
                 return self.copy(dest, &Spelling::constant(inst.as_constant().expect("it has a value")));
             }
-            (Op::Id, [a]) => return self.copy(dest, a),
-            (Op::Undef, []) => return self.copy(dest, &ty.zero()),
-            (Op::Get, []) => format!("load {ty}, ptr {}, align {}", self.shadows[&dest], ty.width()),
-            (Op::Select, [condition, a, b]) => format!("select i1 {condition}, {ty} {a}, {ty} {b}"),
-            (Op::Not, [a]) => format!("xor i1 {a}, true"),
+            Op::Id => return self.copy(dest, a),
+            Op::Undef => return self.copy(dest, &ty.zero()),
+            Op::Get => format!("load {ty}, ptr {}, align {}", self.shadows[&dest], ty.width()),
+            Op::Select => format!("select i1 {a}, {ty} {b}, {ty} {c}"),
+            Op::Not => format!("xor i1 {a}, true"),
 
-            (Op::Div, [a, b]) => self.divide(a, b, self.known_integer(inst.args[1]), self.exact.contains(inst)),
-            (Op::Neg, [a]) => format!("sub i64 0, {a}"),
-            (Op::Shl, [a, b]) => format!("shl i64 {a}, {}", self.shift_amount(b, inst.args[1])),
-            (Op::Shr, [a, b]) => format!("ashr i64 {a}, {}", self.shift_amount(b, inst.args[1])),
-            (Op::LShr, [a, b]) => format!("lshr i64 {a}, {}", self.shift_amount(b, inst.args[1])),
-            (Op::Abs, [a]) => format!("call i64 {}(i64 {a}, i1 false)", self.runtime.symbol("@llvm.abs.i64")),
-            (Op::SMin, [a, b]) => format!("call i64 {}(i64 {a}, i64 {b})", self.runtime.symbol("@llvm.smin.i64")),
-            (Op::SMax, [a, b]) => format!("call i64 {}(i64 {a}, i64 {b})", self.runtime.symbol("@llvm.smax.i64")),
+            Op::Add => binary("add"),
+            Op::Sub => binary("sub"),
+            Op::Mul => binary("mul"),
+            Op::And | Op::BitAnd => binary("and"),
+            Op::Or | Op::BitOr => binary("or"),
+            Op::BitXor => binary("xor"),
+            Op::Eq | Op::CEq => binary("icmp eq"),
+            Op::Lt | Op::CLt => binary("icmp slt"),
+            Op::Le | Op::CLe => binary("icmp sle"),
+            Op::Gt | Op::CGt => binary("icmp sgt"),
+            Op::Ge | Op::CGe => binary("icmp sge"),
+            Op::FAdd => binary("fadd"),
+            Op::FSub => binary("fsub"),
+            Op::FMul => binary("fmul"),
+            Op::FDiv => binary("fdiv"),
+            Op::FEq => binary("fcmp oeq"),
+            Op::FLt => binary("fcmp olt"),
+            Op::FLe => binary("fcmp ole"),
+            Op::FGt => binary("fcmp ogt"),
+            Op::FGe => binary("fcmp oge"),
+
+            Op::Div => self.divide(a, b, self.known_integer(inst.args[1]), self.exact.contains(inst)),
+            Op::Neg => format!("sub i64 0, {a}"),
+            Op::Shl => format!("shl i64 {a}, {}", self.shift_amount(b, inst.args[1])),
+            Op::Shr => format!("ashr i64 {a}, {}", self.shift_amount(b, inst.args[1])),
+            Op::LShr => format!("lshr i64 {a}, {}", self.shift_amount(b, inst.args[1])),
+            Op::Abs => format!("call i64 {}(i64 {a}, i1 false)", self.runtime.symbol("@llvm.abs.i64")),
+            Op::SMin => format!("call i64 {}(i64 {a}, i64 {b})", self.runtime.symbol("@llvm.smin.i64")),
+            Op::SMax => format!("call i64 {}(i64 {a}, i64 {b})", self.runtime.symbol("@llvm.smax.i64")),
 
             // `llvm.minnum` treats NaN and the two zeros otherwise.
-            (Op::FMin, [a, b]) => self.first_if("olt", a, b),
-            (Op::FMax, [a, b]) => self.first_if("ogt", a, b),
-            (Op::FSqrt, [a]) => format!("call double {}(double {a})", self.runtime.symbol("@llvm.sqrt.f64")),
+            Op::FMin => self.first_if("olt", a, b),
+            Op::FMax => self.first_if("ogt", a, b),
+            Op::FSqrt => format!("call double {}(double {a})", self.runtime.symbol("@llvm.sqrt.f64")),
 
-            (Op::FloatToBits, [a]) => format!("bitcast double {a} to i64"),
-            (Op::BitsToFloat, [a]) => format!("bitcast i64 {a} to double"),
-            (Op::IntToFloat, [a]) => format!("sitofp i64 {a} to double"),
-            (Op::FloatToInt, [a]) => {
+            Op::FloatToBits => format!("bitcast double {a} to i64"),
+            Op::BitsToFloat => format!("bitcast i64 {a} to double"),
+            Op::IntToFloat => format!("sitofp i64 {a} to double"),
+            Op::FloatToInt => {
                 format!("call i64 {}(double {a})", self.runtime.symbol("@llvm.fptosi.sat.i64.f64"))
             }
-            (Op::CharToInt, [a]) => format!("zext i32 {a} to i64"),
-            (Op::IntToChar, [a]) => {
+            Op::CharToInt => format!("zext i32 {a} to i64"),
+            Op::IntToChar => {
                 if self.known_integer(inst.args[0]).is_none_or(|code_point| character(code_point).is_err()) {
                     self.check_code_point(a);
                 }
                 format!("trunc i64 {a} to i32")
             }
 
-            (Op::Alloc, [count]) => {
-                format!("call ptr {}(i64 {count}, i64 {})", self.runtime.symbol("@rt.alloc"), element().width())
+            Op::Alloc => {
+                format!("call ptr {}(i64 {a}, i64 {})", self.runtime.symbol("@rt.alloc"), element().width())
             }
-            (Op::PtrAdd, [base, offset]) => format!("getelementptr {}, ptr {base}, i64 {offset}", element()),
-            (Op::Load, [address]) => {
-                format!("load {ty}, ptr {address}, align {}, !noundef {}", ty.width(), self.runtime.empty_metadata())
+            Op::PtrAdd => format!("getelementptr {}, ptr {a}, i64 {b}", element()),
+            Op::Load => {
+                format!("load {ty}, ptr {a}, align {}, !noundef {}", ty.width(), self.runtime.empty_metadata())
             }
-            (op, _) => unreachable!("the IR has no {} of this shape", op.name()),
+            #[expect(unreachable_patterns, reason = "a few of them have a result, and are above")]
+            not_arithmetic!() => unreachable!("`{}` has no result to write here", inst.op.name()),
         };
         self.assign(dest, instruction);
     }

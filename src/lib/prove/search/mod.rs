@@ -6,6 +6,8 @@
 
 mod arguments;
 
+use std::io;
+
 use rustc_hash::FxHashSet;
 
 use super::Options;
@@ -21,6 +23,7 @@ const LONG_PER_TRY: u64 = 100_000;
 /// How many times the steps of BEFORE a run of AFTER may take.
 const SLOWDOWN: u64 = 8;
 const MAX_MEMORY: u64 = 256 << 20;
+const MAX_OUTPUT: usize = 4 << 20;
 
 /// Arguments, and how the runs on them differ.
 pub type Found = (Vec<String>, String);
@@ -78,6 +81,19 @@ struct Run {
     ending: Result<u8, exec::RunError>,
 }
 
+/// Output that refuses to grow beyond [`MAX_OUTPUT`].
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(&bytes[..bytes.len().min(MAX_OUTPUT - self.0.len())])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Search<'_> {
     fn compare(&mut self, args: &[String], max_steps: u64) -> Outcome {
         let mut unseen = FxHashSet::default();
@@ -121,17 +137,18 @@ impl Search<'_> {
 impl Run {
     fn of(program: &Program, args: &[String], max_steps: u64, observe: &mut dyn FnMut(Event)) -> Self {
         let options = exec::Options { max_steps: Some(max_steps), max_memory: MAX_MEMORY, ..Default::default() };
-        let (mut output, mut steps) = (Vec::new(), 0);
+        let (mut output, mut steps) = (Bounded(Vec::new()), 0);
         let ending = exec::run_observed(program, args, &options, &mut output, &mut |event| {
             steps += u64::from(matches!(event, Event::Executed { .. }));
             observe(event);
             Ok(())
         });
-        Self { output, steps, ending: ending.map(|outcome| outcome.exit_status) }
+        Self { output: output.0, steps, ending: ending.map(|outcome| outcome.exit_status) }
     }
 
     fn failure(&self) -> Option<ErrorKind> {
-        self.ending.as_ref().err().map(exec::RunError::kind)
+        let kind = self.ending.as_ref().err()?.kind();
+        Some(if kind == ErrorKind::Io { ErrorKind::Limit } else { kind })
     }
 
     fn status(&self) -> u8 {

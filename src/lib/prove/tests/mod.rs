@@ -107,3 +107,11 @@ fn the_prover_uses_nothing_of_the_passes_or_of_what_they_rest_on() {
         assert!(!code.contains("Simpler") && !code.contains("Module"), "{path} uses the passes' identities or IR");
     }
 }
+
+#[test]
+fn a_search_gives_up_on_endless_output() {
+    let printing = |digit| {
+        parse(&format!("@main {{ x: int = const 12345678{digit}; .top: print {}; jmp .top; }}", "x ".repeat(100)))
+    };
+    assert_eq!(prove(&printing(1), &printing(2), &Options::default()).name(), "unknown");
+}

@@ -85,7 +85,9 @@ impl Facts {
             frontiers: by_function(&views, report::frontiers(program), |view, frontiers| {
                 fits(frontiers.iter().map(|(_, it)| it.len())).then(|| by_block(view, frontiers, |it| blocks(view, it)))
             }),
-            loops: by_function(&views, report::loops(&small), |view, found| loops(view, found).filter(|_| !is_vast(view))),
+            loops: by_function(&views, report::loops(&small), |view, found| {
+                loops(view, found).filter(|_| !is_vast(view))
+            }),
             live: by_function(&views, report::liveness(&small), |view, live| {
                 at_ends(view, live, |name| strings.name(name))
             }),

@@ -19,6 +19,9 @@ pub(super) struct Answer {
     definitions: Vec<Value>,
 }
 
+/// A block, with its lists by side.
+type Listed = (String, Map<String, Value>);
+
 /// One answer for each function. The error says why the text is in no known layout.
 pub(super) fn read(text: &str, functions: &[Blocks]) -> Result<Vec<Answer>, String> {
     let mut answers: Vec<Answer> = functions.iter().map(|_| Answer::default()).collect();
@@ -69,8 +72,8 @@ fn without_non_finite(text: &str) -> String {
 }
 
 /// The blocks of `df.py`'s layout, in order. Lines of any other shape are passed over.
-fn read_lines(text: &str) -> Result<Vec<(String, Map<String, Value>)>, String> {
-    let mut blocks: Vec<(String, Map<String, Value>)> = Vec::new();
+fn read_lines(text: &str) -> Result<Vec<Listed>, String> {
+    let mut blocks: Vec<Listed> = Vec::new();
     for line in text.lines() {
         let list = line.trim_start().split_once(':').filter(|(side, _)| ["in", "out"].contains(side));
         match (list, blocks.last_mut()) {
@@ -91,7 +94,7 @@ fn read_lines(text: &str) -> Result<Vec<(String, Map<String, Value>)>, String> {
 }
 
 /// Finds where each function's blocks end and the next one's begin, which that layout does not say.
-fn share_out(blocks: Vec<(String, Map<String, Value>)>, functions: &[Blocks], answers: &mut [Answer]) {
+fn share_out(blocks: Vec<Listed>, functions: &[Blocks], answers: &mut [Answer]) {
     let mut to_come: BTreeMap<String, usize> = BTreeMap::new();
     blocks.iter().for_each(|(name, _)| *to_come.entry(name.clone()).or_default() += 1);
     let mut current = 0;

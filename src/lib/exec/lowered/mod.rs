@@ -47,6 +47,7 @@ pub struct Routine {
     /// The arguments arrive in the first slots.
     pub param_words: u32,
     /// Whether the result is a head and a payload, rather than one word or none.
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
     pub returns_pair: bool,
     pub is_float: Vec<bool>,
     /// For each slot, how many reads come before any write in their block. With none, it is dead between blocks.

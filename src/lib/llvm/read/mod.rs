@@ -3,8 +3,8 @@
 //! This is a second opinion on the emitter, written from LLVM's language reference. It accepts what
 //! clang 15 to 23 write for ordinary C, and refuses the rest by name.
 //!
-//! Whatever can be said in simpler LLVM is said so once, here, before anything runs or lifts the module: [`link`] gives
-//! each platform's C library one spelling, and [`legalize`] leaves only scalars of at most 64 bits.
+//! Whatever can be said in simpler LLVM is said so once, here, before anything runs or lifts the module: `link` gives
+//! each platform's C library one spelling, and `legalize` leaves only scalars of at most 64 bits.
 
 mod editor;
 pub(super) mod error;

@@ -214,8 +214,9 @@ mod session {
             // After the name in brackets come the state, the parent, the group and the session.
             let status = std::fs::read(entry.path().join("stat")).ok()?;
             let status = String::from_utf8_lossy(&status);
-            let its_session = status.rsplit_once(')')?.1.split_whitespace().nth(3)?.parse().ok()?;
-            (Pid::from_raw(its_session) == Some(session)).then_some(process)
+            // A process that is being reaped has the session -1.
+            let its_session: i32 = status.rsplit_once(')')?.1.split_whitespace().nth(3)?.parse().ok()?;
+            (its_session == session.as_raw_nonzero().get()).then_some(process)
         })
     }
 }

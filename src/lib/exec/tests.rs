@@ -325,3 +325,10 @@ fn division_is_right_on_both_sides_of_what_counts_as_small() {
     let text = format!("@main {{ {calls} }} @show(a: int, b: int) {{ q: int = div a b; print q; }}");
     assert_eq!(agreed_plainly(&text).0, expected);
 }
+
+#[test]
+fn a_jump_that_an_engine_skips_still_counts() {
+    let text = "@main { c: bool = const true; call @f c; }
+        @f(c: bool) { br c .hop .other; .hop: jmp .end; .other: print c; .end: print c; }";
+    assert_eq!(agreed_plainly(text).1.unwrap().instruction_count, 5);
+}

@@ -46,7 +46,7 @@ impl FreshNames {
     fn separate<'a>(&mut self, names: impl Iterator<Item = &'a mut Name>) {
         let mut any_is_numbered = false;
         let is_repeated = |name: &&mut Name| {
-            any_is_numbered |= split_version(name).is_some();
+            any_is_numbered |= name.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with('.');
             !self.reserve(name)
         };
         for name in Vec::from_iter(names.filter(is_repeated)) {
@@ -127,5 +127,19 @@ impl Function {
         let data = &self.blocks[block];
         matches!(data.exit.op, Op::Fallthrough | Op::Guard | Op::Unknown)
             && data.targets.last().is_some_and(|next| next.as_u32() == block.as_u32() + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_name_never_takes_an_old_one() {
+        for stem in ["x", "", "1", "x.", "x.1"] {
+            let mut names = [stem, stem, &format!("{stem}.1"), stem].map(Name::from);
+            FreshNames::default().separate(names.iter_mut());
+            assert_eq!(names.map(|it| it.to_string()), ["", ".2", ".1", ".3"].map(|suffix| format!("{stem}{suffix}")));
+        }
     }
 }

@@ -178,7 +178,11 @@ pub(super) fn speculation(b: &mut Builder) {
     // A jump out of the region would skip its `commit`.
     let escapes = std::mem::take(&mut b.escapes);
     let outer = b.recovery.replace(Escape { label: failed.clone(), regions: b.regions.len() });
+    // Its first value is read only if a guard fails, and looks dead to a pass that takes a guard for a branch.
+    let (restored, [first, second]) = (b.unused_name(), [(); 2].map(|()| b.operand(&Type::Int)));
+    b.assign(&restored, &Type::Int, "id", &[&first]);
     b.effect("speculate", &[]);
+    b.assign(&restored, &Type::Int, "id", &[&second]);
     b.scoped(|b| {
         b.statements(3);
         guard(b);
@@ -190,6 +194,7 @@ pub(super) fn speculation(b: &mut Builder) {
         b.jump(&after);
     }
     b.place(&failed);
+    b.effect("print", &[&restored]);
     b.block(2);
     b.continue_at(&after);
 }

@@ -1,6 +1,6 @@
 //! The edits that simplify where control goes.
 
-use super::edits::{Edit, Site, edit, replace, sites};
+use super::edits::{Edit, GLANCE, Site, edit, replace, sites};
 use crate::difftest::Case;
 use crate::difftest::observe::Observations;
 use crate::ir::Constant;
@@ -27,6 +27,24 @@ pub(super) fn settle_all_branches(case: &Case, observed: &Observations) -> Vec<E
 pub(super) fn settle_branches(case: &Case, _: &Observations) -> Vec<Edit> {
     let branches = sites(case).filter(|(_, instruction)| is_branch(instruction));
     branches.flat_map(|(site, branch)| [1, 0].map(|label| replace(site, jump_of(branch, label)))).collect()
+}
+
+/// Settles a branch and moves an argument by one. A loop that goes wrong only on its second trip is then not needed.
+pub(super) fn start_a_trip_later(case: &Case, observed: &Observations) -> Vec<Edit> {
+    let is_nearly_short = (GLANCE + 1..2 * GLANCE).contains(&case.program.instruction_count());
+    let numbers = case.args.iter().enumerate().filter_map(|(index, arg)| Some((index, arg.parse::<i64>().ok()?)));
+    let mut edits = Vec::new();
+    for (index, number) in numbers.filter(|_| is_nearly_short) {
+        for moved in [number.wrapping_add(1), number.wrapping_sub(1)] {
+            edits.extend(settle_branches(case, observed).into_iter().map(|settle| {
+                edit(move |case| {
+                    settle(case);
+                    case.args[index] = moved.to_string();
+                })
+            }));
+        }
+    }
+    edits
 }
 
 /// Moves a block to where a jump leads to it, which leaves that jump idle.

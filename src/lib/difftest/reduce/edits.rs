@@ -36,7 +36,11 @@ pub(super) const STRATEGIES: &[Strategy] = &[
     simplify_literals,
     make_literals,
     make_arguments,
+    control::start_a_trip_later,
 ];
+
+/// How many instructions can be taken in at a glance. Only a longer program is worth the last resorts.
+pub(super) const GLANCE: usize = 10;
 
 /// A function's index, and an index in its `instrs`.
 pub(super) type Site = (usize, usize);
@@ -280,7 +284,6 @@ fn make_literals(case: &Case, _: &Observations) -> Vec<Edit> {
 /// Turns a constant of `@main` into an argument. A constant is the easier to read, so this is a last resort for a
 /// program that is still too long to take in at a glance.
 fn make_arguments(case: &Case, _: &Observations) -> Vec<Edit> {
-    const GLANCE: usize = 10;
     let is_long = case.program.instruction_count() > GLANCE;
     let in_main = sites(case).filter(|(site, _)| is_long && case.program.functions[site.0].name == "main");
     let to_argument = |((function, index), constant): (Site, &Instruction)| {

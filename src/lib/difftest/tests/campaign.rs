@@ -56,6 +56,12 @@ fn ssa_and_dce_agree_on_many_programs() {
     assert_clean(Campaign { seed: 1, ..campaign(TIERS.iter().filter(|tier| names.contains(&tier.name)), 250) });
 }
 
+#[test]
+fn ssa_and_dce_agree_under_speculation() {
+    let tiers = TIERS.iter().filter(|tier| ["ssa-phi", "dce"].contains(&tier.name));
+    assert_clean(Campaign { features: Features::of(&[Feature::Speculate]), ..campaign(tiers, 250) });
+}
+
 fn first_failure(judge: fn(&Trial) -> Result<(), Rejection>) -> Finding {
     let tier = Box::leak(Box::new(tier("broken", judge)));
     reduced(run(campaign([&*tier], 200)).finding.expect("the tier is broken"))

@@ -147,5 +147,5 @@ fn programs_for_a_collector_allocate_and_never_free() {
 fn a_seed_gives_the_same_programs_on_every_machine() {
     let text: String = programs(&[Feature::All], 20).map(|case| case.to_string()).collect();
     let checksum = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-    assert_eq!((text.len(), checksum), (64_819, 1_343_088_806));
+    assert_eq!((text.len(), checksum), (65_069, 2_211_468_088));
 }

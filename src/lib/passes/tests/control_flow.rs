@@ -37,6 +37,13 @@ fn blocks_are_ordered_to_fall_through() {
 }
 
 #[test]
+fn the_way_in_that_runs_most_is_the_one_that_falls_through() {
+    let text = "@main(n: int) { one: int = const 1; .top: more: bool = ge n one; br more .body .end;
+        .body: n: int = sub n one; jmp .top; .end: print n; }";
+    assert_runs("layout", text, "5", "jmp", [5, 1]);
+}
+
+#[test]
 fn a_jump_to_a_short_tail_becomes_a_copy_of_it() {
     let text = "@f(c: bool): bool { br c .a .b; .a: print c; jmp .end; .b: print c c; .end: ret c; }
         @main(c: bool) { r: bool = call @f c; print r; }";

@@ -22,6 +22,7 @@ fn a_folded_number_does_not_take_the_type_of_a_wrong_annotation() {
         d: float = id i; br c .x .y; .x: d: float = id i; .y: print a b d; }";
     for passes in ["sccp", "gvn", "layout", ""] {
         assert_runs(passes, text, "true", "print", [1, 1]);
+        assert_runs(passes, "@main(n: int) { zero: float = sub n n; print zero; }", "3", "sub", [1, 1]);
     }
 }
 

@@ -13,6 +13,14 @@ fn a_constant_is_seen_through_a_loop_whose_other_path_never_runs() {
 }
 
 #[test]
+fn a_decided_branch_goes_the_way_of_its_condition() {
+    for truth in [true, false] {
+        let text = format!("@main {{ c: bool = const {truth}; br c .a .b; .a: print c c; .b: print c; }}");
+        assert_runs("sccp", &text, "", "br", [1, 0]);
+    }
+}
+
+#[test]
 fn a_division_with_a_known_result_stays_if_it_can_fail() {
     let text = "@main(d: int) { zero: int = const 0; q: int = div zero d; print q; }";
     assert_runs("", text, "7", "div", [1, 1]);

@@ -43,7 +43,8 @@ fn a_students_analyses_are_judged_as_they_print() {
         ("cfg", "no-fall-through", "unsound"),
         ("dom", "one-round", "unsound"),
         ("dom", "unreachable-predecessor", "imprecise"),
-        ("idom", "farthest", "unsound"),
+        // The farthest is always the entry that it added, which does dominate.
+        ("idom", "farthest", "imprecise"),
         ("frontier", "not-strict", "unsound"),
         ("live", "kill-after-gen", "unsound"),
         ("reaching", "no-kill", "imprecise"),

@@ -76,7 +76,12 @@ pub(crate) fn hoist(function: &mut Function, context: &mut Context) -> usize {
         let mut earlier = Effects::default();
         for inst in std::mem::take(&mut function.blocks[block].body) {
             let effects = context.effects(&inst);
-            let home = hoister.best_block(&inst, effects, block, is_header && effects.may_overtake(earlier));
+            let home = hoister.best_block(
+                &inst,
+                effects,
+                block,
+                is_header && hoister.early.may_overtake(&inst, earlier, context),
+            );
             if home == block {
                 earlier = earlier | effects;
             } else {

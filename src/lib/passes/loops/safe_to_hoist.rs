@@ -9,6 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Definitions;
 use crate::ir::{Function, Inst, Op, Slot, Var};
+use crate::passes::calls::purity::Effects;
 use crate::passes::context::Context;
 use crate::passes::scalar::dce::is_observable;
 use crate::passes::scalar::sources::{Source, agreed_facts};
@@ -30,13 +31,25 @@ impl EarlyRunning {
     }
 
     pub fn cannot_fail(&self, inst: &Inst, definitions: &Definitions) -> bool {
+        !is_observable(inst, inst.args.last().and_then(|&var| definitions[var].constant)) && self.operands_fit(inst)
+    }
+
+    /// Whether an instruction that is sure to run can run before what has the effects `earlier`. An ordinary failure
+    /// must not give way to a breach of the type rules, after which nothing is promised of a run.
+    pub fn may_overtake(&self, inst: &Inst, earlier: Effects, context: &Context) -> bool {
+        let is_checked_call =
+            || inst.op == Op::Call && context.annotations_hold && inst.args.iter().all(|&var| self.0[var].is_some());
+        context.effects(inst).may_overtake(earlier)
+            && (!earlier.can_fail || inst.op != Op::Call && self.operands_fit(inst) || is_checked_call())
+    }
+
+    fn operands_fit(&self, inst: &Inst) -> bool {
         // The operands of type `T` must all have the same one.
         let last = inst.args.last().and_then(|&var| self.0[var]);
         let fits = |(&var, &slot): (&Var, &Slot)| {
             if slot == Slot::T { last.is_some() && self.0[var] == last } else { self.is_sure_to_fit(var, slot) }
         };
-        !is_observable(inst, inst.args.last().and_then(|&var| definitions[var].constant))
-            && inst.args.iter().zip(inst.op.info().operands.unwrap_or_default()).all(fits)
+        inst.args.iter().zip(inst.op.info().operands.unwrap_or_default()).all(fits)
     }
 
     pub fn is_sure_to_fit(&self, var: Var, slot: Slot) -> bool {

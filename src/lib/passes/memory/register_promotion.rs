@@ -43,6 +43,7 @@ use crate::analysis::Loop;
 use crate::ir::{Block, Function, Inst, Op};
 use crate::passes::calls::purity::Effects;
 use crate::passes::context::{Context, Graph};
+use crate::passes::loops::safe_to_hoist::EarlyRunning;
 use crate::passes::ssa;
 
 struct Cell {
@@ -56,14 +57,14 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context) -> usize {
         return 0;
     }
     let graph = context.graph_with_preheaders(function);
-    let aliasing = Aliasing::of(function, &graph, context);
+    let (aliasing, early) = (Aliasing::of(function, &graph, context), EarlyRunning::of(function, context));
     let touches_memory = |inst: &Inst| context.effects(inst).reads_memory || context.effects(inst).writes_memory;
     let accesses = accesses_in_loops(function, &graph, touches_memory);
     let mut on_exits = IndexMap::<(Block, Block), Vec<Inst>>::new();
     let (mut is_stale, mut changes) = (EntitySet::new(), 0);
     for (id, data) in graph.loops().all.iter() {
         if !is_stale.contains(id) && accesses[id].len() <= MAX_COMPARED {
-            let mut loads = opening_loads(&function.blocks[data.header].body, &aliasing, context);
+            let mut loads = opening_loads(&function.blocks[data.header].body, &aliasing, &early, context);
             // Nothing has checked the type of a load that may never run.
             if context.annotations_hold && !accesses[id].is_empty() {
                 let sound = sound_cells(function, &graph, graph.preheader(id), &aliasing, context);
@@ -87,12 +88,17 @@ pub(crate) fn promote(function: &mut Function, context: &mut Context) -> usize {
 }
 
 /// The loads that come first to their cells on entering a loop, with nothing before them that a failure would hide.
-fn opening_loads<'a>(header: &'a [Inst], aliasing: &Aliasing, context: &Context) -> Vec<&'a Inst> {
+fn opening_loads<'a>(
+    header: &'a [Inst],
+    aliasing: &Aliasing,
+    early: &EarlyRunning,
+    context: &Context,
+) -> Vec<&'a Inst> {
     let (mut loads, mut earlier, mut touched) = (Vec::new(), Effects::default(), Vec::new());
     for inst in header {
         let is_first = matches!(inst.op, Op::Load | Op::Store) && !touched.contains(&aliasing.address(inst.args[0]));
         touched.extend(is_first.then(|| aliasing.address(inst.args[0])));
-        if is_first && inst.op == Op::Load && context.effects(inst).may_overtake(earlier) {
+        if is_first && inst.op == Op::Load && early.may_overtake(inst, earlier, context) {
             loads.push(inst);
         }
         earlier = earlier | context.effects(inst);

@@ -47,6 +47,7 @@ use crate::analysis::Definitions;
 use crate::ir::{Block, Function, Inst, Phi, Var};
 use crate::passes::calls::purity::Effects;
 use crate::passes::context::Context;
+use crate::passes::loops::safe_to_hoist::EarlyRunning;
 
 /// These bound the work for one instruction, and the copies made of it.
 const MAX_WAYS_IN: usize = 4;
@@ -56,7 +57,7 @@ pub(crate) fn remove_partial_redundancy(function: &mut Function, context: &mut C
     let graph = context.graph(function);
     let (dominators, mut definitions) = (graph.dominators(), Definitions::of(function));
     let mut computed = FxHashMap::<Expression, Vec<Var>>::default();
-    let mut changes = 0;
+    let (early, mut changes) = (EarlyRunning::of(function, context), 0);
     for &block in graph.cfg.reverse_postorder() {
         let sources = graph.cfg.predecessors(block);
         // At a loop's header the value would come from the trip before, and keeping it would cost a copy.
@@ -79,7 +80,7 @@ pub(crate) fn remove_partial_redundancy(function: &mut Function, context: &mut C
                 let found = candidates.rev().take(MAX_EARLIER_TRIED).find(is_at_hand).copied();
                 (found.is_some() || function.blocks[from].jump_target().is_some()).then_some((from, found, copy))
             };
-            let may_move = is_join && inst.as_constant().is_none() && context.effects(&inst).may_overtake(earlier);
+            let may_move = is_join && inst.as_constant().is_none() && early.may_overtake(&inst, earlier, context);
             let ways: Option<Vec<_>> = may_move.then(|| sources.iter().copied().map(translated).collect()).flatten();
             let Some((dest, ways)) = inst.dest.zip(ways.filter(|ways| ways.iter().any(|way| way.1.is_some()))) else {
                 if let Some((expression, dest)) = Expression::of(&inst, context).zip(inst.dest) {

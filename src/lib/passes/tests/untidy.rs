@@ -38,3 +38,10 @@ fn an_operand_is_not_read_early_on_the_word_of_its_annotation() {
         assert_runs("unroll-counted", &text, "true", "print", [1, 1]);
     }
 }
+
+#[test]
+fn a_breach_of_the_type_rules_does_not_overtake_a_failure() {
+    let text = "@main(c: bool) { one: int = const 1; zero: int = const 0;
+        .top: p: ptr<int> = alloc one; q: ptr<int> = ptradd p one; free q; x: bool = eq c zero; br x .top .end; .end: }";
+    assert_runs("licm", text, "true", "alloc", [1, 1]);
+}

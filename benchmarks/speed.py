@@ -6,6 +6,7 @@ Times include start-up and any compiling at run time. Native code is built first
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import sys
@@ -20,9 +21,11 @@ INTERPRETERS = {
     "bytecode": ["interp", "--engine", "bytecode"],
     "jit": ["interp", "--engine", "jit"],
     "reference": ["interp", "--engine", "reference"],
+    "block-counts": ["interp", "--block-counts", os.devnull],
     "brilirs": ["brilirs"],
-    "brilift": ["brilift", "-j", "--"],
+    "brilift": ["brilift", "-j", "-O", "speed", "--"],
 }
+PEERS = ["brilirs", "brilift"]
 NATIVE = "native"
 CLANG = shutil.which("clang") or "clang-19"
 
@@ -97,9 +100,9 @@ def main() -> int:
         times = time_workload(source, args, runners, options.runs, options.timeout)
         results.append(times)
         print_row([source.stem, *(f"{times[runner]:.3f}" if runner in times else "failed" for runner in runners)])
-    baseline = "brilirs" if "brilirs" in runners else runners[0]
-    print_row([f"Speed-up over {baseline}", *(speedup(results, runner, baseline) for runner in runners)])
-    ours = set(runners) - {"brilirs", "brilift"}
+    for baseline in [peer for peer in PEERS if peer in runners] or runners[:1]:
+        print_row([f"Speed-up over {baseline}", *(speedup(results, runner, baseline) for runner in runners)])
+    ours = set(runners) - set(PEERS)
     return int(any(ours - times.keys() for times in results))
 
 

@@ -13,6 +13,10 @@ pub const EDGE_GAP: i32 = 12;
 /// `dagre` recurses as deep as the graph is long, which the limit on work keeps to some thousands of calls.
 const STACK_BYTES: usize = 64 << 20;
 
+/// To choose the rows, `dagre` may go over the whole graph once for each node. This many of those visits to a node
+/// take as long as arranging one.
+const VISITS_PER_UNIT: usize = 250;
+
 /// Where things are from left to right.
 #[derive(Clone)]
 pub struct Arrangement {
@@ -29,7 +33,7 @@ pub struct Acyclic {
     place: Vec<usize>,
     /// The upper and lower end of each edge.
     edges: Vec<(usize, usize)>,
-    /// The number of nodes, visible or not, that arranging it would take.
+    /// What arranging it would cost, where one node, visible or not, costs 1.
     pub work: usize,
 }
 
@@ -49,7 +53,7 @@ impl Acyclic {
         }
         // It also keeps a row for labels between any two.
         let invisible: usize = from_the_top.iter().map(|&(upper, lower)| 2 * (rows[lower] - rows[upper]) - 1).sum();
-        Self { place, edges, work: node_count + invisible }
+        Self { place, edges, work: node_count + invisible + node_count.saturating_mul(node_count) / VISITS_PER_UNIT }
     }
 
     /// A plain arrangement that costs next to nothing: the nodes in one column, with the edges that skip forward on

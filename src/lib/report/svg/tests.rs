@@ -84,6 +84,9 @@ fn work_is_bounded_for_one_graph_and_for_all() {
     let sizes = |count: usize| vec![Rectangle::for_text(10, 1); count + 1];
     let mut layouts = Layouts::new(8);
     assert!(layouts.lay_out(sizes(200), &early_exits(200)).unwrap_err().contains("too large"));
+    let small_loop = |head: usize| [(head, head + 1), (head + 1, head), (head, head + 2)];
+    let loops_in_a_row: Edges = (0..2000).step_by(2).flat_map(small_loop).collect();
+    assert!(layouts.lay_out(sizes(2000), &loops_in_a_row).is_err(), "short edges, but slow to put in rows");
     let fork = [(0, 1), (0, 2)];
     let mut is_side_by_side = |edges: &[_]| {
         let nodes = layouts.lay_out(sizes(2), edges).unwrap().nodes;

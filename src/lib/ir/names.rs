@@ -74,7 +74,7 @@ fn numbered(name: &str, number: u32) -> Name {
 /// The name that `name` would be a numbered version of: `x` for `x.12`.
 pub fn split_version(name: &str) -> Option<&str> {
     let (stem, suffix) = name.rsplit_once('.')?;
-    (!stem.is_empty() && !suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
+    (!suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
 }
 
 /// Bril has no instruction that reports an error, so a tool that needs one writes a division by zero. If the result's
@@ -139,6 +139,7 @@ mod tests {
         for stem in ["x", "", "1", "x.", "x.1"] {
             let mut names = [stem, stem, &format!("{stem}.1"), stem].map(Name::from);
             FreshNames::default().separate(names.iter_mut());
+            assert_eq!(split_version(&names[1]), Some(stem));
             assert_eq!(names.map(|it| it.to_string()), ["", ".2", ".1", ".3"].map(|suffix| format!("{stem}{suffix}")));
         }
     }

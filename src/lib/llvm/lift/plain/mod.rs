@@ -86,7 +86,7 @@ pub(super) fn lift(module: &Module, int_args: u8) -> Result<Program, Error> {
     prefer_standard_opcodes(&mut cleaned);
     // Most versions of a name have gone, so the rest are numbered afresh when they are written.
     for name in cleaned.functions.values_mut().flat_map(|function| function.vars.values_mut()) {
-        while let Some(stem) = split_version(name) {
+        while let Some(stem) = split_version(name).filter(|stem| !stem.is_empty()) {
             *name = stem.into();
         }
     }

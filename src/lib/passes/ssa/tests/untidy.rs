@@ -30,6 +30,13 @@ fn a_second_type_costs_no_copy() {
 }
 
 #[test]
+fn a_second_type_costs_no_copy_under_an_empty_name() {
+    let text = r#"@main { "": int = const 1; no: bool = const false; br no .retype .join;
+                  .retype: "": float = const 0.5; .join: print ""; }"#;
+    assert_eq!(round_trip(text), ("1\n".into(), [4, 4]));
+}
+
+#[test]
 fn a_region_with_no_annotation_still_takes_any_value() {
     for second_store in [
         "store p yes;",

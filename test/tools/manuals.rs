@@ -59,3 +59,31 @@ fn the_flags_stand_alone_and_leave_a_programs_arguments_be() {
     let status_is_argc = "define i32 @main(i32 %argc, ptr %argv) { ret i32 %argc }";
     command("read-llvm", &["--run", "-", "1", "--man"]).write_stdin(status_is_argc).assert().code(3).stdout("");
 }
+
+/// The flags that `text` gives to a tool: those after its name, up to the end of the command or of the quoted code.
+fn flags_given_to<'a>(tool: &str, text: &'a str) -> Vec<&'a str> {
+    let commands =
+        text.split(['`', '|', '\n', ';', '#']).filter_map(|it| it.trim_start_matches([' ', '$']).split_once(' '));
+    // What stands between quotes is another command's.
+    let unquoted = commands.filter(|(name, _)| *name == tool).flat_map(|(_, rest)| rest.split('\'').step_by(2));
+    unquoted
+        .flat_map(|it| it.split([' ', '=', '[', ']']))
+        .filter(|word| word.starts_with("--") && word.len() > 2)
+        .collect()
+}
+
+#[test]
+fn every_flag_that_the_documentation_gives_to_a_tool_exists() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|it| it.unwrap().path()).chain([root.join("README.md")]);
+    let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let text: String = pages.map(|path| fs::read_to_string(path).unwrap()).collect();
+    assert!(flags_given_to("bril-compare", &text).contains(&"--prove"));
+    for tool in tools() {
+        let help = output(&tool, &["--help"]);
+        let known = Vec::from_iter(help.split_whitespace().map(|word| word.split(['[', '=']).next()));
+        for flag in flags_given_to(&tool, &text) {
+            assert!(known.contains(&Some(flag)), "{tool} has no {flag}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod analyses;
 mod comparison;
 mod demands;
 mod files_and_processes;
+mod proofs;
 mod reports;
 
 use std::fs;

@@ -41,6 +41,9 @@ pub struct CommandOptions {
     /// Also run a pass's output on arguments that the pass did not see
     #[arg(long, requires = "passes")]
     vary_args: bool,
+    /// Also try to prove a pass's output right for all arguments, and with no proof search for some that show it wrong
+    #[arg(long, requires = "passes")]
+    prove: bool,
     /// Let programs end with memory that they have not freed
     #[arg(long, requires = "command")]
     pub allow_leaks: bool,
@@ -67,7 +70,7 @@ impl CommandOptions {
 
     /// Reads the brench files. Setting `stop` will kill the commands.
     pub fn choose(&self, stop: &Arc<AtomicBool>) -> Result<Chosen, Failure> {
-        let demands = Demands { requirements: self.require.clone(), varies_args: self.vary_args, proves: false };
+        let demands = Demands { requirements: self.require.clone(), varies_args: self.vary_args, proves: self.prove };
         let command = |line: &String, role| {
             let shell = Shell { line: line.clone(), timeout: self.timeout(), stop: stop.clone() };
             CommandUnderTest { name: None, shell, role, allows_leaks: self.allow_leaks }

@@ -20,10 +20,13 @@ pub(super) fn judge_variations(trial: &Trial, output: &Program) -> Result<(), Fa
 /// Arguments on which the original does not end within `max_steps` prove nothing. Nor do those on which it fails,
 /// unless it fails on its own arguments too: whether a pass must keep errors is for the choice of programs to say.
 fn judge_on(trial: &Trial, output: &Program, args: Vec<String>, max_steps: u64) -> Result<(), Fault> {
-    let other = trial.with_args(args, max_steps);
-    let Some(other) = other.ok().filter(|it| it.expected.error().is_none() || trial.expected.error().is_some()) else {
-        return Ok(());
-    };
+    let other = trial.with_args(args, max_steps).ok();
+    let other = other.filter(|it| it.expected.error().is_none() || trial.expected.error().is_some());
+    other.map_or(Ok(()), |other| judge_other(trial, other, output))
+}
+
+/// `other` is the program of `trial` with other arguments, which a fault names.
+pub(super) fn judge_other(trial: &Trial, other: Trial, output: &Program) -> Result<(), Fault> {
     other.judge_program(output, false).map(drop).map_err(|fault| {
         let (own, others) = (trial.case.quoted_args(), other.case.quoted_args());
         let detail = format!("it is right with the arguments `{own}`, but not with `{others}`: {}", fault.detail);

@@ -1,7 +1,7 @@
 //! Judges a pass: it must write a program, that program must run as the original does, and it must meet whatever else
 //! the user demands.
 
-use super::{Requirement, Success, filter, other_args, spelling, unreadable};
+use super::{Requirement, Success, filter, other_args, proofs, spelling, unreadable};
 use crate::difftest::fault::Written;
 use crate::difftest::oracle::excerpt;
 use crate::difftest::{Case, Fault, FaultKind, Rejection, Shell, Trial};
@@ -29,7 +29,7 @@ impl Demands {
         if self.varies_args {
             other_args::judge_variations(trial, output)?;
         }
-        let proof = None;
+        let proof = self.proves.then(|| proofs::judge_by_proof(trial, output)).transpose()?;
         Ok(Success { executed, written: Some(output.instruction_count() as u64), proof })
     }
 

@@ -3,6 +3,28 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::other_args::judge_other;
+use crate::difftest::{Fault, Trial};
+use crate::prove::{Options, Verdict, prove};
+use crate::syntax::Program;
+
+/// More than any run that the prover's search sees to its end.
+const REPLAY_STEPS: u64 = 100_000_000;
+
+/// Gives the name of the verdict. A difference is run again here, so that it is reported and shrunk like any wrong run.
+pub(super) fn judge_by_proof(trial: &Trial, output: &Program) -> Result<&'static str, Fault> {
+    let options = Options { hints: vec![trial.case.args.clone()], ..Options::default() };
+    match prove(&trial.case.program, output, &options) {
+        Verdict::Differs(difference) => {
+            let other = trial.with_args(difference.args, REPLAY_STEPS);
+            other.map_or(Ok(()), |other| judge_other(trial, other, output))?;
+            // The difference is one that this test allows, such as a leak under `--allow-leaks`.
+            Ok("unknown")
+        }
+        verdict => Ok(verdict.name()),
+    }
+}
+
 /// How often the prover gave each verdict.
 #[derive(Clone, serde::Serialize)]
 pub(in crate::difftest) struct ProofCounts(BTreeMap<&'static str, u64>);

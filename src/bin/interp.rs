@@ -137,6 +137,9 @@ fn run_observed(
         OutputFile::create(path).map(Some)
     };
     let (mut trace, counts_file) = (create(&options.trace)?, create(&options.block_counts)?);
+    if trace.as_ref().zip(counts_file.as_ref()).is_some_and(|(trace, counts)| trace.clashes_with(counts)) {
+        return Err(Failure::new("--trace and --block-counts name the same file"));
+    }
     let start = options.trace_start.unwrap_or(0);
     let window = start..start.saturating_add(options.trace_length.unwrap_or(u64::MAX));
     let (mut executed, mut trace_failure) = (0, None);

@@ -196,6 +196,15 @@ fn a_trace_may_be_a_window_on_the_run() {
 }
 
 #[test]
+fn one_report_never_replaces_the_other() {
+    let folder = TempDir::new().unwrap();
+    let [trace, counts] = ["x", "./x"].map(|name| folder.path().join(name).to_str().unwrap().to_string());
+    assert_error(interp(COUNTDOWN, &["2", "--trace", &trace, "--block-counts", &counts]), "", "name the same file");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    interp(COUNTDOWN, &["2", "--trace", &trace, "--block-counts", &format!("{counts}y")]).success();
+}
+
+#[test]
 fn a_report_never_replaces_the_program() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("countdown.bril");

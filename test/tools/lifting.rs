@@ -337,3 +337,12 @@ fn c_at_o1_matches_its_native_build() {
 fn c_at_o2_matches_its_native_build() {
     compare_with_native_builds("-O2");
 }
+
+#[test]
+fn bitcode_is_refused_with_the_flag_that_gives_text() {
+    for start in [b"BC\xc0\xde\x35\x14", b"\xde\xc0\x17\x0b\0\0"] {
+        let output = run(READ_LLVM, &[], start);
+        assert_eq!(output.status.code(), Some(2));
+        assert!(text(&output.stderr).contains("LLVM bitcode, not text: give clang or opt the flag -S"));
+    }
+}

@@ -61,6 +61,9 @@ impl Format {
     }
 }
 
+/// How LLVM bitcode starts: bare, and in the wrapper that it gets for macOS.
+const BITCODE_MARKS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
 /// The text of an input, and its name for messages.
 #[derive(Debug)]
 pub struct Source {
@@ -76,6 +79,9 @@ impl Source {
         let name = path.map_or_else(|| "<stdin>".into(), |path| path.display().to_string());
         let bytes = read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed && BITCODE_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
+            return Err(Failure::new(format_args!("{name} is LLVM bitcode, not text: give clang or opt the flag -S")));
+        }
         if malformed {
             let row = text.split('\u{fffd}').next().unwrap_or("").matches('\n').count() + 1;
             return Err(Failure::new(format_args!("{name}:{row}: this is not valid UTF-8; save the file as UTF-8")));

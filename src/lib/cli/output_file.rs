@@ -52,6 +52,16 @@ impl OutputFile {
         cannot_write(&self.path, error)
     }
 
+    /// Whether finishing one would wipe out the other. Streams can be shared.
+    #[doc(hidden)]
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let place = |file: &Self| {
+            let (_, target) = file.replacement.as_ref()?;
+            Some(folder_of(target).canonicalize().ok()?.join(target.file_name()?))
+        };
+        place(self).is_some_and(|it| Some(it) == place(other))
+    }
+
     /// Writes a whole file.
     pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
         let mut file = Self::create(path)?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use brilkit::cli::{self, Failure, ProgramInput, Source, testing};
@@ -65,18 +66,22 @@ fn main() -> ExitCode {
         let args_in = |text: &str| Case::from_source(Program::default(), text).args;
         let mut hints: Vec<_> = options.args.iter().map(|args| args_in(&format!("# ARGS: {args}"))).collect();
         hints.push(args_in(source.text()));
+        let mut settings = prove::Options::default();
         let after = match &options.pass {
             Some(line) => {
                 let case = Case { args: hints[0].clone(), ..Case::from_source(before.clone(), "") };
-                transform(&Shell { line: line.clone(), timeout: options.timeout, stop: testing::stop_flag()? }, &case)?
+                let stop = settings.interrupt.insert(testing::stop_flag()?).clone();
+                transform(&Shell { line: line.clone(), timeout: options.timeout, stop }, &case)?
             }
             None => read(&options.after)?.1,
         };
 
-        let mut settings = prove::Options::default();
         (settings.strict, settings.tries, settings.max_work) = (options.strict, options.tries, options.max_work);
         settings.hints = hints;
         let verdict = prove::prove(&before, &after, &settings);
+        if settings.interrupt.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
+            return Err(Failure::new("interrupted"));
+        }
         testing::write_verdict(|out| match options.json {
             true => writeln!(out, "{:#}", serde_json::json!(verdict)),
             false => writeln!(out, "{verdict}"),

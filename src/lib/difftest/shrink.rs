@@ -34,7 +34,9 @@ pub fn reduce_failure(finding: Finding, limits: &Reduction, progress: impl FnMut
     }
 
     // A failure that a plain run shows is easier to follow than one that takes other arguments, and quicker to shrink.
-    let plain_run = finding.fault.other_args.as_ref().and_then(|other| {
+    // But a file's own arguments must fit on its `# ARGS:` line.
+    let other_args = finding.fault.other_args.as_ref().filter(|other| !other.0.concat().contains(char::is_control));
+    let plain_run = other_args.and_then(|other| {
         let case = Case { program: finding.case.program.clone(), args: other.0.clone() };
         finding.again(case, limits.max_steps).filter(|it| it.fault.other_args.is_none())
     });

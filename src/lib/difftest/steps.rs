@@ -53,7 +53,7 @@ impl Steps {
             Err(Rejection::Skipped) => return false,
         };
         self.steps.push(Step { name: pass.line.clone(), summary: String::new(), stderr, outcome });
-        true
+        !pass.is_stopped()
     }
 
     /// Runs what `bril-opt` runs, as a step for each of its passes.

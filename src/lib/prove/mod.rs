@@ -44,6 +44,8 @@ mod thread;
 mod verdict;
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use verdict::{Difference, Mismatch, Place, Verdict};
 
@@ -62,11 +64,22 @@ pub struct Options {
     pub tries: usize,
     /// The bound on the prover's work, in units of about one look into a table.
     pub max_work: u64,
+    /// Whether the search's runs may end with regions that they have not freed.
+    pub allow_leaks: bool,
+    /// A flag that another thread or a signal handler may set to end the search, with nothing found.
+    pub interrupt: Option<Arc<AtomicBool>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { strict: false, hints: Vec::new(), tries: 400, max_work: 100_000_000 }
+        Self {
+            strict: false,
+            hints: Vec::new(),
+            tries: 400,
+            max_work: 100_000_000,
+            allow_leaks: false,
+            interrupt: None,
+        }
     }
 }
 

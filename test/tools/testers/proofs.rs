@@ -57,8 +57,20 @@ fn the_fuzzer_counts_its_proofs_and_finds_what_one_run_hides() {
 }
 
 #[test]
-fn a_leak_that_is_allowed_is_no_difference() {
-    let folder = Folder::with(&[("a.bril", IDLE_STORE)]);
-    let pass = "bril2txt | sed '/free p/d' | bril2json";
+fn a_leak_that_is_allowed_is_no_difference_and_hides_none() {
+    let allocating = RARE.replace("  hit:", "  p: ptr<int> = alloc key;\n  free p;\n  hit:");
+    let folder = Folder::with(&[("a.bril", IDLE_STORE), ("b.bril", &allocating)]);
+    let pass = "bril2txt | sed '/free p/d; s/sub/add/' | bril2json";
+    folder.run(&["bril-compare", "--prove", "--allow-leaks", "--pass", pass, "b.bril"]).expect(1, "not with `4711`");
     folder.run(&["bril-compare", "--prove", "--allow-leaks", "--pass", pass, "a.bril"]).expect(0, "1 unknown");
+}
+
+#[test]
+fn an_argument_that_breaks_a_line_leaves_the_report_a_program() {
+    let text = "# ARGS: q\n@main(c: char) { k: char = const '\\n'; h: bool = ceq c k; print h; }";
+    let folder = Folder::with(&[("a.bril", text)]);
+    for flag in ["--prove", "--vary-args"] {
+        let ran = folder.run(&["bril-reduce", flag, "--pass", "sed s/ceq/clt/", "a.bril"]).expect(0, "# wrong output");
+        assert!(ran.instructions() > 0);
+    }
 }

@@ -13,12 +13,13 @@ const REPLAY_STEPS: u64 = 100_000_000;
 
 /// Gives the name of the verdict. A difference is run again here, so that it is reported and shrunk like any wrong run.
 pub(super) fn judge_by_proof(trial: &Trial, output: &Program) -> Result<&'static str, Fault> {
-    let options = Options { hints: vec![trial.case.args.clone()], ..Options::default() };
+    let (allow_leaks, interrupt) = (trial.options.allow_leaks, trial.options.interrupt.clone());
+    let options = Options { hints: vec![trial.case.args.clone()], allow_leaks, interrupt, ..Options::default() };
     match prove(&trial.case.program, output, &options) {
         Verdict::Differs(difference) => {
             let other = trial.with_args(difference.args, REPLAY_STEPS);
             other.map_or(Ok(()), |other| judge_other(trial, other, output))?;
-            // The difference is one that this test allows, such as a leak under `--allow-leaks`.
+            // Only a run that shows it here can fail the pass.
             Ok("unknown")
         }
         verdict => Ok(verdict.name()),

@@ -29,7 +29,8 @@ const MAX_OUTPUT: usize = 4 << 20;
 pub type Found = (Vec<String>, String);
 
 pub fn search(programs: [&Program; 2], options: &Options) -> Option<Found> {
-    let mut search = Search { programs, arguments: Arguments::new(programs), seen: FxHashSet::default(), minor: None };
+    let mut search =
+        Search { programs, options, arguments: Arguments::new(programs), seen: FxHashSet::default(), minor: None };
     let (mut tried, mut unfinished) = (FxHashSet::default(), Vec::new());
     let mut hints = options.hints.iter().cloned();
     for _ in 0..options.tries.saturating_mul(4) {
@@ -62,6 +63,7 @@ pub fn search(programs: [&Program; 2], options: &Options) -> Option<Found> {
 
 struct Search<'a> {
     programs: [&'a Program; 2],
+    options: &'a Options,
     arguments: Arguments,
     /// Each way that a branch of BEFORE has gone in a run that ended.
     seen: FxHashSet<(usize, usize, bool)>,
@@ -98,7 +100,7 @@ impl Search<'_> {
     fn compare(&mut self, args: &[String], max_steps: u64) -> Outcome {
         let mut unseen = FxHashSet::default();
         let (mut has_pointers, mut took_bits_of_nan) = (false, false);
-        let before = Run::of(self.programs[0], args, max_steps, &mut |event| match event {
+        let before = Run::of(self.programs[0], args, max_steps, self.options, &mut |event| match event {
             Event::Executed { function, index, value: Some(Value::Plain(Constant::Bool(truth))), .. } => {
                 unseen.extend(Some((function, index, truth)).filter(|way| !self.seen.contains(way)));
             }
@@ -120,13 +122,15 @@ impl Search<'_> {
             self.seen.extend(unseen);
             self.arguments.keep(args);
         }
-        let after =
-            Run::of(self.programs[1], args, before.steps.saturating_mul(SLOWDOWN).saturating_add(SHORT), &mut |_| ());
+        let max_steps = before.steps.saturating_mul(SLOWDOWN).saturating_add(SHORT);
+        let after = Run::of(self.programs[1], args, max_steps, self.options, &mut |_| ());
         if after.failure() == Some(ErrorKind::Limit) {
             return Outcome::Alike;
         }
         match before.difference(&after, has_pointers) {
             Some(detail) if before.ending.is_ok() => return Outcome::Differs(detail),
+            // A proof would excuse a failure that was dropped or put off, so the lack of one must not condemn it.
+            Some(_) if !self.options.strict && after.output.starts_with(&before.output) => {}
             Some(detail) => _ = self.minor.get_or_insert((args.to_vec(), detail)),
             None => {}
         }
@@ -135,8 +139,15 @@ impl Search<'_> {
 }
 
 impl Run {
-    fn of(program: &Program, args: &[String], max_steps: u64, observe: &mut dyn FnMut(Event)) -> Self {
-        let options = exec::Options { max_steps: Some(max_steps), max_memory: MAX_MEMORY, ..Default::default() };
+    fn of(
+        program: &Program,
+        args: &[String],
+        max_steps: u64,
+        options: &Options,
+        observe: &mut dyn FnMut(Event),
+    ) -> Self {
+        let (max_steps, allow_leaks, interrupt) = (Some(max_steps), options.allow_leaks, options.interrupt.clone());
+        let options = exec::Options { max_steps, max_memory: MAX_MEMORY, allow_leaks, interrupt, ..Default::default() };
         let (mut output, mut steps) = (Bounded(Vec::new()), 0);
         let ending = exec::run_observed(program, args, &options, &mut output, &mut |event| {
             steps += u64::from(matches!(event, Event::Executed { .. }));
@@ -148,7 +159,7 @@ impl Run {
 
     fn failure(&self) -> Option<ErrorKind> {
         let kind = self.ending.as_ref().err()?.kind();
-        Some(if kind == ErrorKind::Io { ErrorKind::Limit } else { kind })
+        Some(if matches!(kind, ErrorKind::Io | ErrorKind::Interrupted) { ErrorKind::Limit } else { kind })
     }
 
     fn status(&self) -> u8 {

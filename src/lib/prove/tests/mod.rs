@@ -87,6 +87,28 @@ fn strictness_turns_a_dropped_failure_into_a_difference() {
 }
 
 #[test]
+fn a_dropped_failure_is_excused_with_no_proof_too_but_lost_output_is_not() {
+    let verdict = |before, after, strict| {
+        prove(&parse(before), &parse(after), &Options { strict, max_work: 0, ..Options::default() }).name()
+    };
+    let (divides_first, prints_first) =
+        ("@main(n: int) { q: int = div n n; print n; }", "@main(n: int) { print n; q: int = div n n; }");
+    assert_eq!(verdict(divides_first, "@main(n: int) { print n; }", false), "unknown");
+    assert_eq!(verdict(divides_first, "@main(n: int) { print n; }", true), "differs");
+    assert_eq!(verdict(divides_first, prints_first, false), "unknown");
+    assert_eq!(verdict(prints_first, divides_first, false), "differs");
+}
+
+#[test]
+fn an_interrupted_search_finds_nothing() {
+    let [before, after] = ["", "print n;"].map(|extra| parse(&format!("@main(n: int) {{ jmp .a; .a: {extra} }}")));
+    for (is_set, verdict) in [(false, "differs"), (true, "unknown")] {
+        let options = Options { interrupt: Some(std::sync::Arc::new(is_set.into())), ..Options::default() };
+        assert_eq!(prove(&before, &after, &options).name(), verdict);
+    }
+}
+
+#[test]
 fn a_run_that_reaches_a_limit_or_is_excused_shows_no_difference() {
     let options = Options { tries: 1, ..Options::default() };
     for (before, after) in [

@@ -346,3 +346,18 @@ fn bitcode_is_refused_with_the_flag_that_gives_text() {
         assert!(text(&output.stderr).contains("LLVM bitcode, not text: give clang or opt the flag -S"));
     }
 }
+
+#[test]
+fn a_second_operand_that_nothing_assigns_is_an_error_only_if_it_is_read() {
+    for (op, deciding, other) in [("and", "false", "true"), ("or", "true", "false")] {
+        let program = Program::from_text(&format!("@main(b: bool) {{ d: bool = {op} b c; print d; }}")).unwrap();
+        let module = filter(EMIT_LLVM, &[], program.to_json().as_bytes());
+        for (arg, status, printed) in [(deciding, 0, format!("{deciding}\n")), (other, 2, String::new())] {
+            for output in
+                [run(READ_LLVM, &["--run", "-", arg], &module), run(INTERP, &[arg], &filter(READ_LLVM, &[], &module))]
+            {
+                assert_eq!((output.status.code(), text(&output.stdout)), (Some(status), printed.clone()));
+            }
+        }
+    }
+}

@@ -156,7 +156,10 @@ impl FunctionWriter<'_> {
         let data = &self.function.blocks[block];
         self.out.resume_block(&self.labels[block]);
         for inst in &data.body {
-            if self.check_assigned(inst) {
+            if matches!(inst.op, Op::And | Op::Or) && self.is_assigned(inst.args[0]) && !self.is_assigned(inst.args[1])
+            {
+                self.connective_of_one_operand(inst);
+            } else if self.check_assigned(inst) {
                 self.instruction(inst);
             } else if let Some(dest) = inst.dest {
                 self.copy(dest, &self.variables[dest].ty.zero());
@@ -213,9 +216,23 @@ impl FunctionWriter<'_> {
         }
     }
 
+    fn is_assigned(&self, var: Var) -> bool {
+        self.variables[var].storage != Storage::Nowhere
+    }
+
+    /// Nothing assigns the second operand of this `and` or `or`. That is no error as long as the first decides.
+    fn connective_of_one_operand(&mut self, inst: &Inst) {
+        let (first, decided) = (self.read(inst.args[0]), self.out.fresh("decided"));
+        let failure = self.failure("the second operand of an `and` or `or` is undefined");
+        let [if_true, if_false] = if inst.op == Op::And { [&failure, &decided] } else { [&decided, &failure] };
+        self.out.branch(&first, if_true, if_false);
+        self.out.start_block(&decided);
+        self.copy(inst.dest.expect("it has a result"), &first);
+    }
+
     /// Whether something assigns each operand. If not, the run fails here, and what follows is never reached.
     fn check_assigned(&mut self, inst: &Inst) -> bool {
-        let Some(&var) = inst.args.iter().find(|var| self.variables[**var].storage == Storage::Nowhere) else {
+        let Some(&var) = inst.args.iter().find(|var| !self.is_assigned(**var)) else {
             return true;
         };
         self.fail(&format!("the variable `{}` is undefined", self.name(var)));
